@@ -1,0 +1,1 @@
+"""Presets, bundled pilots and artwork, installed as `studio.resources`."""

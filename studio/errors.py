@@ -1,0 +1,13 @@
+"""Failures that users are told about in one plain message, never with a traceback."""
+
+
+class StudioError(Exception):
+    """Work could not go on: a full disk, a dead worker, a learner that diverged."""
+
+
+class InputError(StudioError, ValueError):
+    """A file or option is at fault. The message names it and the cause."""
+
+
+class Halted(Exception):
+    """Work was abandoned because its `Halt` was set."""

@@ -1,0 +1,1 @@
+"""The window and its plots: the only package that uses Qt."""

@@ -1,0 +1,187 @@
+"""The forward pass of every network: for training, scoring, replay and the view of its mind.
+
+A *plan* describes the layers. *Weights* hold one network a row, each layer's biases followed by its
+matrix. A *trace* holds one lander a row: the observation, then each layer's outputs. Widths are
+padded with zeros to whole tiles. A hidden layer's matrix is inputs by outputs, so that a vector
+spans outputs. The last layer has at most four outputs, so its matrix lies the other way.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from studio.kernels.jit import inline, kernel, routine
+from studio.kernels.maths import clamp, exp, sigmoid, sincos, tanh
+from studio.kernels.vectors import Vector, aligned_zeros, load, peek, store, total, where, zeros
+from studio.task import Array
+
+Activation = Literal[
+    "linear", "relu", "tanh", "cos", "clip", "sigmoid", "elu", "leaky_relu", "silu"
+]
+ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
+LINEAR, RELU, TANH, COS, CLIP, SIGMOID, ELU, LEAKY_RELU, SILU = range(len(ACTIVATIONS))
+LEAK = 0.01
+
+TILE = 16
+WIDE = 4 * TILE  # four sums in flight hide the latency of each
+
+Stage = Any
+"""One entry of a plan."""
+_STAGE = np.dtype(
+    [
+        ("inputs", np.intp),
+        ("outputs", np.intp),
+        ("padded", np.intp),  # outputs, rounded up to whole tiles
+        ("activation", np.intp),
+        ("bias", np.intp),  # where it starts in a row of weights
+        ("matrix", np.intp),
+        ("end", np.intp),
+        ("source", np.intp),  # where the inputs start in a row of the trace
+        ("target", np.intp),
+    ]
+)
+
+
+def padded(size: int) -> int:
+    return -(-size // TILE) * TILE
+
+
+def make_plan(sizes: Sequence[int], activations: Sequence[Activation]) -> Array:
+    stages: list[tuple[int, ...]] = []
+    bias = source = 0
+    for (inputs, outputs), activation in zip(pairwise(sizes), activations, strict=True):
+        last = len(stages) == len(activations) - 1
+        matrix, target = bias + padded(outputs), source + padded(inputs)
+        end = matrix + (outputs * padded(inputs) if last else inputs * padded(outputs))
+        code = ACTIVATIONS.index(activation)
+        stages.append((inputs, outputs, padded(outputs), code, bias, matrix, end, source, target))
+        bias, source = end, target
+    return np.array(stages, _STAGE)
+
+
+def layer_views(plan: Array, weights: Array) -> list[tuple[Array, Array]]:
+    """Each layer's (networks, inputs, outputs) matrices and (networks, outputs) biases."""
+    views = []
+    for index, (inputs, outputs, _, _, bias, matrix, end, _, _) in enumerate(plan.tolist()):
+        block = weights[:, matrix:end]
+        if index == len(plan) - 1:
+            block = block.reshape(len(weights), outputs, -1).transpose(0, 2, 1)
+        else:
+            block = block.reshape(len(weights), inputs, -1)
+        views.append((block[:, :inputs, :outputs], weights[:, bias : bias + outputs]))
+    return views
+
+
+def new_weights(plan: Array, networks: int) -> Array:
+    return aligned_zeros(networks, int(plan["end"][-1]))
+
+
+def new_trace(plan: Array, rows: int) -> Array:
+    return aligned_zeros(rows, int(plan["target"][-1]) + TILE)
+
+
+@inline
+def combine(
+    start: Vector, factors: Array, first: int, count: int, rows: Array, at: int, stride: int
+) -> Vector:
+    """start + the sum over i < count of factors[first + i] * rows[at + i * stride, and on]."""
+    for i in range(count):
+        start += peek(factors, first + i) * load(rows, at + i * stride, start)
+    return start
+
+
+@inline
+def dot(left: Array, at: int, right: Array, other: int, count: int) -> float:
+    """The dot product of two runs of numbers, each padded to whole tiles."""
+    sums = zeros(TILE)
+    for i in range(0, count, TILE):
+        sums += load(left, at + i, sums) * load(right, other + i, sums)
+    return total(sums)
+
+
+@inline
+def _units(
+    like: Vector, stage: Stage, unit: int, weights: Array, at: int, trace: Array, row: int
+) -> None:
+    bias = load(weights, at + stage.bias + unit, like)
+    matrix = at + stage.matrix + unit
+    sums = combine(bias, trace, row + stage.source, stage.inputs, weights, matrix, stage.padded)
+    store(trace, row + stage.target + unit, sums)
+
+
+@inline
+def _activated(code: int, x: Vector) -> Vector:
+    if code == RELU:
+        return max(x, 0.0)
+    if code == TANH:
+        return tanh(x)
+    if code == COS:
+        return sincos(x)[1]
+    if code == CLIP:
+        return clamp(x, -1.0, 1.0)
+    if code == SIGMOID:
+        return sigmoid(x)
+    if code == ELU:
+        return where(x > 0.0, x, exp(x) - 1.0)
+    if code == LEAKY_RELU:
+        return max(x, x * LEAK)
+    return x * sigmoid(x)
+
+
+@routine
+def _activate(stage: Stage, trace: Array, rows: Array) -> None:
+    code, width = stage.activation, stage.padded
+    for row in rows:
+        first = row * trace.shape[1] + stage.target
+        for at in range(first, first + width, TILE):
+            store(trace, at, _activated(code, load(trace, at, zeros(TILE))))
+
+
+@routine
+def hidden_layer(stage: Stage, weights: Array, members: Array, trace: Array, rows: Array) -> None:
+    wide = stage.padded // WIDE * WIDE
+    for row in rows:
+        at, start = members[row] * weights.shape[1], row * trace.shape[1]
+        for unit in range(0, wide, WIDE):
+            _units(zeros(WIDE), stage, unit, weights, at, trace, start)
+        for unit in range(wide, stage.padded, TILE):
+            _units(zeros(TILE), stage, unit, weights, at, trace, start)
+    if stage.activation != LINEAR:
+        _activate(stage, trace, rows)
+
+
+@routine
+def last_layer(stage: Stage, weights: Array, members: Array, trace: Array, rows: Array) -> None:
+    width = stage.target - stage.source
+    for row in rows:
+        at, inputs = members[row] * weights.shape[1], row * trace.shape[1] + stage.source
+        for unit in range(stage.outputs):
+            weighted = dot(trace, inputs, weights, at + stage.matrix + unit * width, width)
+            trace[row, stage.target + unit] = weighted + peek(weights, at + stage.bias + unit)
+    if stage.activation != LINEAR:
+        _activate(stage, trace, rows)
+
+
+@routine
+def forward(plan: Array, weights: Array, members: Array, trace: Array, rows: Array) -> None:
+    """Fill in the given rows of the trace from their observations, row r by network members[r]."""
+    for index in range(len(plan) - 1):
+        hidden_layer(plan[index], weights, members, trace, rows)
+    last_layer(plan[len(plan) - 1], weights, members, trace, rows)
+
+
+@inline
+def strongest(values: Array, row: int, first: int) -> int:
+    """Which of the four action values from values[row, first] is largest. Ties go to the first."""
+    best = 0
+    for action in range(1, 4):
+        if values[row, first + action] > values[row, first + best]:
+            best = action
+    return best
+
+
+@kernel
+def think(plan: Array, weights: Array, members: Array, trace: Array, rows: Array) -> None:
+    forward(plan, weights, members, trace, rows)

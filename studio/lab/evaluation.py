@@ -1,0 +1,68 @@
+"""Scores, and how sure they are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import sqrt
+from typing import Self
+
+import numpy as np
+
+from studio.errors import InputError
+from studio.policy import Policy
+from studio.seeds import TEST_EPISODES
+from studio.sim.engine import Engine
+from studio.task import Array, Episodes, Task
+
+MAX_EPISODES = 1_000_000
+MAX_SEED = 2**62
+
+# Student's t at 97.5% for 1 to 4 degrees of freedom, where the series below is too rough.
+_SMALL_T = (12.706, 4.303, 3.182, 2.776)
+
+
+def _student_t(freedom: int) -> float:
+    if freedom <= len(_SMALL_T):
+        return _SMALL_T[freedom - 1]
+    return 1.959964 + 2.372272 / freedom + 2.822499 / freedom**2 + 2.555850 / freedom**3
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, with the half-width of its 95% interval. One value gives no spread, so both are 0."""
+
+    mean: float
+    std: float
+    ci95: float
+    count: int
+
+    @classmethod
+    def of(cls, values: Array) -> Self:
+        count = len(values)
+        if count == 1:
+            return cls(float(values[0]), 0.0, 0.0, 1)
+        std = float(values.std(ddof=1))
+        return cls(float(values.mean()), std, _student_t(count - 1) * std / sqrt(count), count)
+
+    def __str__(self) -> str:
+        return f"{self.mean:.1f} ± {self.ci95:.1f}" if self.count > 1 else f"{self.mean:.1f}"
+
+
+def evaluate_in_parts(
+    engine: Engine, policy: Policy, task: Task, episodes: int = TEST_EPISODES, first_seed: int = 0
+) -> Iterator[Episodes]:
+    """Fly consecutive seeds, a part at a time so that progress can be shown."""
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise InputError(f"Option episodes cannot be {episodes} (allowed: 1 to {MAX_EPISODES:,}).")
+    if not 0 <= first_seed <= MAX_SEED:
+        raise InputError(f"Option first-seed cannot be {first_seed} (allowed: 0 to 2^62).")
+    seeds = first_seed + np.arange(episodes)
+    size = engine.batch
+    for start in range(0, episodes, size):
+        yield engine.score(task, policy, seeds[start : start + size])
+
+
+def evaluate(
+    engine: Engine, policy: Policy, task: Task, episodes: int = TEST_EPISODES, first_seed: int = 0
+) -> Episodes:
+    """With its defaults and a `GymEngine`, this is the test."""
+    return Episodes.joined(list(evaluate_in_parts(engine, policy, task, episodes, first_seed)))

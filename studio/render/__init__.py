@@ -1,0 +1,1 @@
+"""Draws flights: the only package that uses pygame."""

@@ -1,0 +1,1 @@
+"""The engines that fly landers: real Gymnasium, and a compiled simulator of it."""

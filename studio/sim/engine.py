@@ -1,0 +1,158 @@
+"""What both engines offer: step a fleet of landers, or score policies on seeds."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from studio.errors import Halted
+from studio.kernels.throttle import engine_power
+from studio.policy import INPUTS, Policy, Population
+from studio.seeds import Seeds
+from studio.task import WIDTH, Array, Episodes, Outcome, Task, fuel_cost
+
+FLEET_SIZE = 512  # landers stepped together while scoring
+
+
+def all_cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Halt:
+    """Asks work on another thread to stop. Compiled loops watch `flag`."""
+
+    def __init__(self) -> None:
+        self.flag = np.zeros(1, np.uint8)
+        self._event = threading.Event()
+
+    def set(self) -> None:
+        self.flag[0] = 1
+        self._event.set()
+
+    def is_set(self) -> bool:
+        return self._event.is_set()
+
+    def wait(self, seconds: float) -> bool:
+        """Sleep, but wake at once when set. Returns whether it is."""
+        return self._event.wait(seconds)
+
+    def check(self) -> None:
+        if self.is_set():
+            raise Halted
+
+
+class Fleet(ABC):
+    """One lander for each seed, each flying one episode. `step` updates the arrays in place."""
+
+    def __init__(self, engine: "Engine", seeds: Seeds) -> None:
+        self._engine = engine
+        self._episodes = Episodes.blank(seeds)
+        self.observations = np.zeros((len(seeds), INPUTS), np.float32)
+        self.rewards = np.zeros(len(seeds))
+        self.power = np.zeros((len(seeds), 2), np.float32)
+        """The last step's engine power, as in `Flight`."""
+        self.outcomes = self._episodes.outcomes
+        self.flying = np.arange(len(seeds))
+        """The landers whose episodes go on."""
+
+    def step(self, actions: Array) -> None:
+        """Take one action for each lander. Those whose episodes are over stay as they ended."""
+        self._engine.halt.check()
+        self._engine.steps += len(self.flying)
+        engine_power(actions.astype(np.float32, order="C").reshape(len(actions), -1), self.power)
+        self._advance(actions)
+        self.flying = _tally(self)
+
+    @property
+    def episodes(self) -> Episodes:
+        """The totals so far."""
+        self._episodes.final_x[:] = (self.observations[:, 0] + 1) * (WIDTH / 2)
+        return self._episodes
+
+    @abstractmethod
+    def _advance(self, actions: Array) -> None:
+        """Fill in the observations, rewards and outcomes of the landers that are flying."""
+
+    @abstractmethod
+    def poses(self) -> Array:
+        """(landers, 3, 3), as in `Flight`."""
+
+    @abstractmethod
+    def terrain(self) -> Array:
+        """(landers, TERRAIN_POINTS) ground heights."""
+
+
+def _tally(fleet: Fleet) -> Array:
+    rows, totals = fleet.flying, fleet._episodes
+    totals.returns[rows] += fleet.rewards[rows]
+    totals.lengths[rows] += 1
+    going = fleet.outcomes[rows] == Outcome.FLYING
+    totals.fuel[rows] += fuel_cost(fleet.power[rows]) * going
+    return rows[going]
+
+
+Flyer = Policy | Population
+
+
+def chooser(task: Task, flyer: Flyer, members: Array | None) -> Callable[[Fleet], Array]:
+    """Picks greedy actions for a fleet. In a population, lander i is flown by members[i]."""
+
+    def choose(fleet: Fleet) -> Array:
+        rows, count = fleet.flying, len(fleet.outcomes)
+        actions = np.zeros((count, 2), np.float32) if task.continuous else np.zeros(count, np.intp)
+        if isinstance(flyer, Population):
+            assert members is not None
+            actions[rows] = flyer.act(fleet.observations[rows], members[rows])
+        else:
+            actions[rows] = flyer.act(fleet.observations[rows])
+        return actions
+
+    return choose
+
+
+class Engine(ABC):
+    """Used by one thread at a time, for one fleet at a time. Results never depend on `threads`.
+
+    Once `halt` is set, work under way raises `Halted`. Assign a new `Halt` to use it again.
+    """
+
+    batch = 100
+    """How many episodes keep it busy for a moment."""
+
+    def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
+        self.threads = threads or all_cores()
+        self.halt = halt or Halt()
+        self.steps = 0
+        """Every environment step taken so far."""
+
+    @abstractmethod
+    def launch(self, task: Task, seeds: Seeds) -> Fleet: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def score(
+        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
+    ) -> Episodes:
+        """Fly one episode for each seed. In a population, members[i] flies seeds[i]."""
+        parts = []
+        for start in range(0, len(seeds), FLEET_SIZE):
+            part = slice(start, start + FLEET_SIZE)
+            fleet = self.launch(task, seeds[part])
+            choose = chooser(task, flyer, None if members is None else members[part])
+            while len(fleet.flying):
+                fleet.step(choose(fleet))
+            parts.append(fleet.episodes)
+        return Episodes.joined(parts)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,129 @@
+"""Real Gymnasium LunarLander-v3. Box2D holds the GIL, so the landers live in worker processes."""
+
+import multiprocessing
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from studio.errors import Halted, StudioError
+from studio.policy import INPUTS
+from studio.seeds import Seeds
+from studio.sim.engine import Engine, Fleet, Halt
+from studio.sim.gym_worker import serve
+from studio.task import Array, Outcome, Task
+
+
+def gymnasium_settings(task: Task) -> dict[str, Any]:
+    """The task as LunarLander's keyword arguments."""
+    return {
+        "continuous": task.continuous,
+        "gravity": task.gravity,
+        "enable_wind": task.wind,
+        "wind_power": task.wind_power,
+        "turbulence_power": task.turbulence,
+    }
+
+
+class _Worker:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs,), daemon=True)
+        self.process.start()
+        theirs.close()
+        self.owes_answer = False
+
+    def ask(self, call: tuple[Any, ...], halt: Halt) -> None:
+        if self.owes_answer:  # to a call that was halted
+            self.answer(halt)
+        self.connection.send(call)
+        self.owes_answer = True
+
+    def answer(self, halt: Halt) -> Any:
+        while not self.connection.poll(0.05):
+            if halt.is_set():
+                raise Halted
+        self.owes_answer = False
+        return self.connection.recv()
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.connection.close()
+
+
+class GymEngine(Engine):
+    """Its workers start loading at once, so make it a little before it is needed."""
+
+    def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
+        super().__init__(threads, halt)
+        self._workers: list[_Worker] = []
+        self._hire()
+
+    def _hire(self) -> None:
+        self._workers = self._workers or [_Worker() for _ in range(self.threads)]
+
+    def call(self, calls: Sequence[tuple[Any, ...] | None]) -> list[Any]:
+        """Give each worker its call, all at once, and return the answers to those not None."""
+        busy = [(w, call) for w, call in zip(self._workers, calls, strict=False) if call]
+        try:
+            for worker, call in busy:
+                worker.ask(call, self.halt)
+            return [worker.answer(self.halt) for worker, _ in busy]
+        except (EOFError, OSError) as error:
+            self.close()
+            self.halt.check()
+            raise StudioError(
+                "A Gymnasium worker process died, perhaps for lack of memory. Try again."
+            ) from error
+
+    def launch(self, task: Task, seeds: Seeds) -> Fleet:
+        self._hire()
+        return _GymFleet(self, task, seeds)
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.pop().close()
+
+
+class _GymFleet(Fleet):
+    """With n workers, worker w flies landers w, w + n, w + 2n and so on."""
+
+    def __init__(self, engine: GymEngine, task: Task, seeds: Seeds) -> None:
+        super().__init__(engine, seeds)
+        self._call = engine.call
+        self._shares = n = min(engine.threads, len(seeds))
+        settings = gymnasium_settings(task)
+        self.observations[:] = self._gather(
+            [("launch", settings, seeds[worker::n].tolist()) for worker in range(n)]
+        )
+
+    def _gather(self, calls: Sequence[tuple[Any, ...]]) -> Array:
+        answers = self._call(calls)
+        merged = np.empty((len(self.outcomes), *np.shape(answers[0])[1:]))
+        for worker, answer in enumerate(answers):
+            merged[worker :: self._shares] = answer
+        return merged
+
+    def _advance(self, actions: Array) -> None:
+        n = self._shares
+        shares = [self.flying[self.flying % n == worker] for worker in range(n)]
+        answers = self._call(
+            [("step", (s // n).tolist(), actions[s].tolist()) if len(s) else None for s in shares]
+        )
+        rows, results = np.concatenate(shares), np.concatenate(answers)
+        self.observations[rows] = results[:, :INPUTS]
+        reward, ended, timed_out, crashed = results[:, INPUTS:].T
+        self.rewards[rows] = reward
+        if ended.any() or timed_out.any():
+            self.outcomes[rows] = np.select(
+                [ended * reward > 0, crashed > 0, ended > 0, timed_out > 0],
+                [Outcome.LANDED, Outcome.CRASHED, Outcome.OUT_OF_BOUNDS, Outcome.TIMED_OUT],
+            )
+
+    def poses(self) -> Array:
+        return self._gather([("poses",)] * self._shares)
+
+    def terrain(self) -> Array:
+        return self._gather([("terrain",)] * self._shares)

@@ -1,0 +1,50 @@
+"""Turns flying into `Flight` records, which the viewport and the video export play."""
+
+import numpy as np
+
+from studio.seeds import Seeds
+from studio.sim.engine import Engine, Flyer, chooser
+from studio.task import Array, Flight, Outcome, Task
+
+
+class Recorder:
+    """Launches a fleet and keeps every frame of it."""
+
+    def __init__(self, engine: Engine, task: Task, seeds: Seeds) -> None:
+        self.fleet = engine.launch(task, seeds)
+        self._task = task
+        self._terrain = self.fleet.terrain()
+        self._frames: list[tuple[Array, ...]] = []
+        self._keep()
+
+    def step(self, actions: Array) -> None:
+        self.fleet.step(actions)
+        self._keep()
+
+    def _keep(self) -> None:
+        fleet = self.fleet
+        self._frames.append(
+            (fleet.poses(), fleet.observations.copy(), fleet.power.copy(), fleet.rewards.copy())
+        )
+
+    def flights(self) -> list[Flight]:
+        """Each lander's flight so far."""
+        tracks = [np.stack(track, axis=1) for track in zip(*self._frames, strict=True)]
+        episodes, flights = self.fleet.episodes, []
+        for row, (seed, length) in enumerate(zip(episodes.seeds, episodes.lengths, strict=True)):
+            poses, observations, power, rewards = (track[row, : length + 1] for track in tracks)
+            terrain, outcome = self._terrain[row], Outcome(episodes.outcomes[row])
+            flights.append(
+                Flight(self._task, int(seed), terrain, poses, observations, power, rewards, outcome)
+            )
+        return flights
+
+
+def record(
+    engine: Engine, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
+) -> list[Flight]:
+    """The episodes that `Engine.score` would fly, frame by frame."""
+    recorder, choose = Recorder(engine, task, seeds), chooser(task, flyer, members)
+    while len(recorder.fleet.flying):
+        recorder.step(choose(recorder.fleet))
+    return recorder.flights()
