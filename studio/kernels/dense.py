@@ -8,21 +8,25 @@ spans outputs. The last layer has at most four outputs, so its matrix lies the o
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import sqrt
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from studio.kernels.jit import inline, kernel, routine
-from studio.kernels.maths import clamp, exp, sigmoid, sincos, tanh
+from studio.kernels.maths import clamp, exp, normal_cdf, sigmoid, sincos, softplus, tanh
 from studio.kernels.vectors import Vector, aligned_zeros, load, peek, store, total, where, zeros
 from studio.task import Array
 
 Activation = Literal[
-    "linear", "relu", "tanh", "cos", "clip", "sigmoid", "elu", "leaky_relu", "silu"
-]
+    "linear", "relu", "tanh", "cos", "clip", "sigmoid", "elu", "leaky_relu", "silu",
+    "selu", "gelu", "gelu_tanh", "softplus", "mish", "norm",
+]  # fmt: skip
 ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
-LINEAR, RELU, TANH, COS, CLIP, SIGMOID, ELU, LEAKY_RELU, SILU = range(len(ACTIVATIONS))
+LINEAR, RELU, TANH, COS, CLIP, SIGMOID, ELU, LEAKY_RELU, SILU = range(9)
+SELU, GELU, GELU_TANH, SOFTPLUS, MISH, NORM = range(9, len(ACTIVATIONS))
 LEAK = 0.01
+NORM_EPSILON = 1e-5  # `norm` gives a layer's outputs zero mean and unit variance
 
 TILE = 16
 WIDE = 4 * TILE  # four sums in flight hide the latency of each
@@ -127,12 +131,38 @@ def _activated(code: int, x: Vector) -> Vector:
         return where(x > 0.0, x, exp(x) - 1.0)
     if code == LEAKY_RELU:
         return max(x, x * LEAK)
+    if code == SELU:
+        return where(x > 0.0, x, (exp(x) - 1.0) * 1.67326324) * 1.05070099
+    if code == GELU:
+        return x * normal_cdf(x)
+    if code == GELU_TANH:
+        return x * sigmoid((x + x * x * x * 0.044715) * 1.59576912)
+    if code == SOFTPLUS:
+        return softplus(x)
+    if code == MISH:
+        return x * tanh(softplus(x))
     return x * sigmoid(x)
+
+
+@routine
+def _standardise(stage: Stage, trace: Array, rows: Array) -> None:
+    first, last = stage.target, stage.target + stage.outputs
+    for row in rows:
+        mean = variance = 0.0
+        for unit in range(first, last):
+            mean += trace[row, unit] / stage.outputs
+        for unit in range(first, last):
+            variance += (trace[row, unit] - mean) ** 2 / stage.outputs
+        for unit in range(first, last):
+            trace[row, unit] = (trace[row, unit] - mean) / sqrt(variance + NORM_EPSILON)
 
 
 @routine
 def _activate(stage: Stage, trace: Array, rows: Array) -> None:
     code, width = stage.activation, stage.padded
+    if code == NORM:
+        _standardise(stage, trace, rows)
+        return
     for row in rows:
         first = row * trace.shape[1] + stage.target
         for at in range(first, first + width, TILE):

@@ -53,3 +53,22 @@ def sigmoid(x: Vector) -> Vector:
 @inline
 def tanh(x: Vector) -> Vector:
     return 1.0 - 2.0 / (1.0 + exp(x + x))
+
+
+@inline
+def softplus(x: Vector) -> Vector:
+    """max(x, 0) + log(1 + t) for t = exp(-|x|), where the logarithm is 2 atanh(t / (2 + t))."""
+    t = exp(-abs(x))
+    z = t / (2.0 + t)
+    z2 = z * z
+    series = 1 / 5 + z2 * (1 / 7 + z2 * (1 / 9 + z2 * (1 / 11 + z2 * (1 / 13))))
+    return max(x, 0.0) + (z + z) * (1.0 + z2 * (1 / 3 + z2 * series))
+
+
+@inline
+def normal_cdf(x: Vector) -> Vector:
+    """Abramowitz and Stegun's formula 26.2.17."""
+    t = 1.0 / (1.0 + abs(x) * 0.2316419)
+    series = 1.781477937 + t * (t * 1.330274429 - 1.821255978)
+    tail = exp(x * x * -0.5) * 0.39894228 * t * (0.31938153 + t * (t * series - 0.356563782))
+    return where(x > 0.0, 1.0 - tail, tail)
