@@ -114,12 +114,15 @@ class Episodes:
     """Points lost to the engines."""
     final_x: Array
     """Where the lander ended, in metres."""
+    seconds: Array
+    """Its share of the wall time, where it was stepped from Python. Otherwise 0."""
 
     @classmethod
     def blank(cls, seeds: Array) -> Self:
         count = len(seeds)
         lengths, outcomes = np.zeros(count, np.int64), np.zeros(count, np.int8)
-        return cls(seeds, np.zeros(count), lengths, outcomes, np.zeros(count), np.zeros(count))
+        returns, fuel, final_x, seconds = np.zeros((4, count))
+        return cls(seeds, returns, lengths, outcomes, fuel, final_x, seconds)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

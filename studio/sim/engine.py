@@ -135,6 +135,10 @@ class Engine(ABC):
     def launch(self, task: Task, seeds: Seeds) -> Fleet: ...
 
     @abstractmethod
+    def warm_up(self) -> None:
+        """Finish loading, so that timings do not include it."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def score(

@@ -82,6 +82,9 @@ class GymEngine(Engine):
         self._hire()
         return _GymFleet(self, task, seeds)
 
+    def warm_up(self) -> None:
+        self.launch(Task(), np.arange(self.threads))
+
     def close(self) -> None:
         while self._workers:
             self._workers.pop().close()

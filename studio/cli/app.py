@@ -1,0 +1,52 @@
+"""Finds the command to run. Only that command's module is imported."""
+
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+from studio import __version__
+
+# Each command's module and function.
+COMMANDS = {
+    "train": ("train", "train"),
+    "resume": ("train", "resume"),
+    "sweep": ("sweep", "sweep"),
+    "evaluate": ("evaluate", "evaluate"),
+    "presets": ("presets", "presets"),
+}
+
+HELP = """Train Lunar Lander pilots by evolution or Q-learning, and watch them learn.
+
+Without a command, `lander-studio [PATH]...` opens the window with those genomes, runs or configs.
+`lander-studio --version` prints the version."""
+
+
+def run(arguments: list[str]) -> None:
+    first = arguments[0] if arguments else ""
+    if first == "--version":
+        print(f"Lander Studio {__version__}")
+        return
+    if first not in COMMANDS and not first.startswith("-"):
+        _open_window(arguments)
+        return
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(help=HELP)(lambda: None)
+    for name in [first] if first in COMMANDS else COMMANDS:
+        module, function = COMMANDS[name]
+        app.command(name)(getattr(import_module(f"studio.cli.{module}"), function))
+    app(arguments, prog_name="lander-studio")
+
+
+def _open_window(arguments: list[str]) -> None:
+    if arguments and arguments[0].isalpha() and not Path(arguments[0]).exists():
+        from studio.lab.config import check_name
+        from studio.lab.pilots import bundled_pilots
+
+        check_name("command or file", arguments[0], [*COMMANDS, *bundled_pilots()])
+    import_module("studio.cli.window").open_window(arguments)

@@ -1,0 +1,56 @@
+"""Flags that several commands share."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from studio.errors import InputError
+
+PilotPath = Annotated[
+    str,
+    Argument(
+        metavar="PATH", help="A genome, a run folder, a policy file or a bundled pilot's name."
+    ),
+]
+Threads = Annotated[int | None, Option(min=1, max=256, help="Cores to use. All, by default.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+
+Gravity = Annotated[float | None, Option(help="Between -12 and 0; the standard is -10.")]
+Wind = Annotated[bool | None, Option("--wind/--no-wind", help="Gusts and turbulence.")]
+WindPower = Annotated[float | None, Option(help="0 to 20, with wind.")]
+Turbulence = Annotated[float | None, Option(help="0 to 2, with wind.")]
+
+Iterations = Annotated[int | None, Option(help="Stop at this many generations or blocks in all.")]
+Episodes = Annotated[int | None, Option(help="Stop at this many training episodes in all.")]
+Steps = Annotated[int | None, Option(help="Stop at this many environment steps in all.")]
+MaxSeconds = Annotated[float | None, Option(help="Stop after training this long, this time.")]
+Until = Annotated[float | None, Option(help="Stop early once the champion safely clears this.")]
+
+Preset = Annotated[str | None, Option(help="See `lander-studio presets`. The default is ga.")]
+Actions = Annotated[str | None, Option(metavar="discrete|continuous", help="Which lander.")]
+Engine = Annotated[str | None, Option(metavar="fast|gymnasium", help="What to train on.")]
+Seed = Annotated[int | None, Option(help="The same seed gives the same run.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Any option of `lander-studio presets NAME`."),
+]
+
+WORLD = ("gravity", "wind", "wind_power", "turbulence")
+STOP = ("iterations", "episodes", "steps", "max_seconds", "until")
+TRAINING = ("preset", "actions", "engine", "seed", *WORLD, *STOP)
+
+
+def given(parameters: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    """Those of these flags that were used, as settings."""
+    return {key: parameters[key] for key in keys if parameters[key] is not None}
+
+
+def assigned(flag: str, assignments: list[str] | None) -> dict[str, str]:
+    values = {}
+    for assignment in assignments or []:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"{flag} needs KEY=VALUE, but got {assignment!r}.")
+        values[key.strip().replace("-", "_")] = value.strip().strip("\"'")
+    return values

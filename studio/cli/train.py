@@ -1,0 +1,125 @@
+"""`train` and `resume`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from studio.cli import flags
+from studio.cli.terminal import compile_first, halt_on_interrupt, progress_bar, report, say
+from studio.errors import Halted
+from studio.lab import session
+from studio.lab.config import Settings, make_config, read_config
+from studio.lab.run import SWEEP, Run
+from studio.lab.setup import create_run, make_trainer
+from studio.sim.engine import Halt
+from studio.sim.gym_engine import GymEngine
+from studio.task import SOLVED
+
+
+def train(
+    context: typer.Context,
+    config: Annotated[Path | None, typer.Argument(help="A TOML file of settings.")] = None,
+    preset: flags.Preset = None,
+    actions: flags.Actions = None,
+    engine: flags.Engine = None,
+    gravity: flags.Gravity = None,
+    wind: flags.Wind = None,
+    wind_power: flags.WindPower = None,
+    turbulence: flags.Turbulence = None,
+    assignments: flags.Assignments = None,
+    seed: flags.Seed = None,
+    out: Annotated[Path | None, typer.Option(help="The new run's folder.")] = None,
+    iterations: flags.Iterations = None,
+    episodes: flags.Episodes = None,
+    steps: flags.Steps = None,
+    max_seconds: flags.MaxSeconds = None,
+    until: flags.Until = None,
+    threads: flags.Threads = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Train a pilot, then test its champion on real Gymnasium."""
+    changes = flags.assigned("--set", assignments) | flags.given(context.params, flags.TRAINING)
+    chosen = read_config(config, changes) if config else make_config(changes)
+    with halt_on_interrupt() as halt:
+        train_run(create_run(chosen, out), {}, threads, as_json, halt)
+
+
+def resume(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="RUN|SWEEP", help="Its folder.")],
+    iterations: flags.Iterations = None,
+    episodes: flags.Episodes = None,
+    steps: flags.Steps = None,
+    max_seconds: flags.MaxSeconds = None,
+    until: flags.Until = None,
+    threads: flags.Threads = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Go on with a run or a sweep. A finished one needs a larger budget."""
+    stop = flags.given(context.params, flags.STOP)
+    with halt_on_interrupt() as halt:
+        if (folder / SWEEP).is_file():
+            from studio.cli.sweep import resume_sweep
+
+            resume_sweep(folder, stop, threads, as_json, halt)
+        else:
+            train_run(Run.open(folder), stop, threads, as_json, halt)
+
+
+def paused(folder: Path) -> NoReturn:
+    say(f'Paused. Go on with: lander-studio resume "{folder}"')
+    raise typer.Exit(130)
+
+
+def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt: Halt) -> None:
+    with GymEngine(threads, halt) as referee, suppress(Halted):
+        compile_first("training", halt)
+        last = _follow(run, stop, threads, halt)
+        halt.check()
+        assert last.champion
+        progress, estimate = (
+            last.progress,
+            session.score_champion(run, last.champion, referee).estimate,
+        )
+        world = last.champion.task.world_label
+        fields = {
+            "run": str(run.folder.resolve()),
+            "iterations": progress.iteration,
+            "episodes": progress.episodes,
+            "steps": progress.steps,
+            "train_seconds": progress.seconds,
+            "ended": progress.ended,
+            "validation": progress.validation,
+            "score": estimate.mean,
+            "ci95": estimate.ci95,
+            "world": world or "standard",
+        }
+        text = (
+            f"Gymnasium score{f' ({world})' if world else ''}: {estimate} over {estimate.count} "
+            f"episodes, {'solved' if estimate.mean >= SOLVED else 'not solved'}\n"
+            f"Trained for {progress.iteration:,} iterations, {progress.steps:,} steps, "
+            f"{progress.seconds:.1f} s\nRun: {run.folder}"
+        )
+        report(as_json, fields, text)
+        return
+    paused(run.folder)
+
+
+def _follow(run: Run, stop: Settings, threads: int | None, halt: Halt) -> session.Stopped:
+    with progress_bar() as show:
+        for event in session.train(run, stop, threads, halt):
+            if isinstance(event, session.Started):
+                trainer = make_trainer(event.config)
+                say(f"{event.config.preset}: {trainer.summary}")
+                if event.progress.ended:
+                    say("This run has finished. Give it a larger budget to train it further.")
+            elif isinstance(event, session.Iterated):
+                show(
+                    event.done,
+                    f"{trainer.unit} {event.progress.iteration:,}, champion "
+                    f"{event.progress.validation:.0f} (validation), {event.seconds_left:.0f} s left",
+                )
+    assert isinstance(event, session.Stopped)
+    return event

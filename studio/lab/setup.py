@@ -1,0 +1,54 @@
+"""From a config to what trains it: the trainer, the engine and a new run folder."""
+
+from pathlib import Path
+from typing import Any
+
+from studio.errors import InputError
+from studio.formats.genome import save_genome
+from studio.lab.config import Config
+from studio.lab.pilots import open_pilot
+from studio.lab.run import ANCESTOR, Run, claim_folder, locked, refuse_if_used, runs_folder
+from studio.pilot import Pilot
+from studio.policy import Network
+from studio.sim.engine import Engine, Halt
+from studio.sim.fast.engine import FastEngine
+from studio.sim.gym_engine import GymEngine
+from studio.trainers import TRAINERS
+from studio.trainers.base import Trainer
+
+
+def make_engine(name: str, threads: int | None = None, halt: Halt | None = None) -> Engine:
+    return FastEngine(threads, halt) if name == "fast" else GymEngine(threads, halt)
+
+
+def _ancestor(config: Config) -> Network | None:
+    if not config.start_from:
+        return None
+    pilot = open_pilot(config.start_from)
+    if not isinstance(pilot.policy, Network):
+        raise InputError(
+            f"Only a network can be evolved further, and {pilot.name} is {pilot.policy.summary}."
+        )
+    if pilot.task.actions != config.task.actions:
+        raise InputError(
+            f"Option actions must be {pilot.task.actions} to continue from {pilot.name}."
+        )
+    return pilot.policy
+
+
+def make_trainer(config: Config) -> Trainer[Any]:
+    """Raises an InputError for settings that cannot be trained, before anything is allocated."""
+    return TRAINERS[config.trainer](config.options, config.task, config.run.seed, _ancestor(config))
+
+
+def create_run(config: Config, folder: Path | None = None) -> Run:
+    """A new run, under the user's data folder unless one is given. Nothing is overwritten."""
+    ancestor = make_trainer(config).ancestor
+    run = Run(claim_folder(folder, runs_folder(), config.preset))
+    refuse_if_used(run.folder)
+    with locked(run.folder):
+        refuse_if_used(run.folder)  # Another process may have been quicker.
+        if ancestor:
+            save_genome(Pilot(ancestor, config.task), run.folder / ANCESTOR)
+        run.save_config(config)
+    return run

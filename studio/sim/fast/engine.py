@@ -1,0 +1,5 @@
+from studio.sim.gym_engine import GymEngine
+
+
+class FastEngine(GymEngine):
+    pass

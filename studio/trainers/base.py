@@ -1,0 +1,113 @@
+"""What every trainer is: a pure step from one state of plain arrays to the next.
+
+A trainer knows no files, clocks or threads, and draws its randomness from `studio.seeds`. It never
+changes a state that it was given, so a step can be abandoned at any moment.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar
+
+from studio.errors import InputError
+from studio.options import Options, option
+from studio.policy import Network, Policy, Population
+from studio.sim.engine import Engine
+from studio.task import END_REWARD, Array, Episodes, Outcome, Task
+
+State = Mapping[str, Array]
+
+MAX_MEMORY = 4 * 10**9  # bytes
+
+
+class TrainerOptions(Options):
+    fuel_weight: float = option(
+        1.0,
+        "Fuel weight",
+        "Multiplies the cost of fuel while training. Scores always use the standard reward.",
+        ge=0,
+        le=100,
+    )
+    crash_weight: float = option(
+        1.0,
+        "Crash weight",
+        "Multiplies the 100 points lost by crashing or leaving the screen while training. Scores "
+        "always use the standard reward.",
+        ge=0,
+        le=100,
+    )
+
+    def reweighted(self, rewards: Array, fuel: Array, outcomes: Array) -> Array:
+        """The training reward of steps or of whole episodes, from their standard reward."""
+        lost = (outcomes == Outcome.CRASHED) | (outcomes == Outcome.OUT_OF_BOUNDS)
+        return rewards - (self.fuel_weight - 1) * fuel - (self.crash_weight - 1) * END_REWARD * lost
+
+
+@dataclass(frozen=True, eq=False)
+class Generation:
+    population: Population
+    fitness: Array
+
+    @property
+    def best(self) -> Network:
+        return self.population[int(self.fitness.argmax())]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    state: State
+    episodes: Episodes
+    """The training episodes flown."""
+    candidates: tuple[Policy, ...]
+    """Policies worth validating as the next champion."""
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    """The trainer's own columns of the history, the same ones every step."""
+    generation: Generation | None = None
+    """For evolution: who flew, and how well."""
+    episode_log: Mapping[str, Array] | None = None
+    """For learners that log every episode: their own columns of that log."""
+
+
+O = TypeVar("O", bound=TrainerOptions)  # noqa: E741
+
+
+class Trainer(ABC, Generic[O]):
+    Options: ClassVar[type[TrainerOptions]]
+    unit: ClassVar[str] = "iteration"
+    """What one step is called."""
+    discrete_only: ClassVar[bool] = False
+    takes_ancestor: ClassVar[bool] = False
+    """Whether it can continue from a network."""
+
+    def __init__(self, options: O, task: Task, seed: int, ancestor: Network | None = None) -> None:
+        """Quick, so that a form can check its settings by making one."""
+        self.options, self.task, self.seed, self.ancestor = options, task, seed, ancestor
+        if self.discrete_only and task.continuous:
+            raise InputError(
+                "Option actions cannot be 'continuous' for a Q-learner, which needs the four "
+                "actions of the discrete lander. Use ga or es for the continuous one."
+            )
+        if ancestor and not self.takes_ancestor:
+            raise InputError("Only ga and es can continue from a genome (option start_from).")
+        if self.memory > MAX_MEMORY:
+            raise InputError(
+                f"This run ({self.summary}) would need {self.memory / 1e9:,.1f} GB of memory, and "
+                f"the limit is {MAX_MEMORY / 1e9:g} GB. Choose smaller sizes."
+            )
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """The size of what will be trained, shown before starting."""
+
+    @property
+    @abstractmethod
+    def memory(self) -> int:
+        """Roughly the peak bytes of a run, counting copies."""
+
+    @abstractmethod
+    def start(self, engine: Engine) -> State: ...
+
+    @abstractmethod
+    def step(self, state: State, iteration: int, engine: Engine) -> Step:
+        """Do one generation or one block of whole episodes. Iterations count from 0."""

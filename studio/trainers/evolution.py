@@ -1,0 +1,76 @@
+"""What the evolutionary trainers share: the network, its first weights, and its fitness."""
+
+from functools import cached_property
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from studio.options import LayerSizes, option
+from studio.policy import INPUTS, Population, Shape
+from studio.sim.engine import Engine
+from studio.task import Array, Episodes
+from studio.trainers.base import Generation, Trainer, TrainerOptions
+
+
+class EvolutionOptions(TrainerOptions):
+    hidden: LayerSizes = option(
+        (16,),
+        "Hidden layers",
+        "Units in each hidden layer, such as 32, 16: up to 8 layers of up to 2,048. Small "
+        "networks evolve faster.",
+        main=True,
+    )
+    activation: Literal["relu", "tanh"] = option(
+        "relu", "Activation", "The function that each hidden unit applies to its sum."
+    )
+    output: Literal["linear", "tanh"] = option(
+        "linear",
+        "Output",
+        "What the output units apply. Throttles are clipped to ±1 in either case.",
+    )
+
+
+def glorot(shape: Shape, count: int, rng: np.random.Generator) -> Array:
+    """(count, genes) of Glorot-uniform weights and zero biases."""
+    genes = np.zeros((count, shape.genes), np.float32)
+    for matrix, _ in shape.split(genes):
+        limit = (6 / (matrix.shape[1] + matrix.shape[2])) ** 0.5
+        matrix[:] = (2 * rng.random(matrix.shape, np.float32) - 1) * limit
+    return genes
+
+
+def halved(start: float, half_life: float, floor: float, iteration: int) -> float:
+    """A schedule that halves every `half_life` iterations, down to a floor."""
+    return max(start * 0.5 ** (iteration / half_life), min(floor, start))
+
+
+E = TypeVar("E", bound=EvolutionOptions)
+
+
+class Evolution(Trainer[E]):
+    unit = "generation"
+    takes_ancestor = True
+
+    @cached_property
+    def shape(self) -> Shape:
+        if self.ancestor:
+            return self.ancestor.shape
+        o = self.options
+        sizes = (INPUTS, *o.hidden, len(self.task.action_names))
+        return Shape(sizes, (*[o.activation] * len(o.hidden), o.output))
+
+    @property
+    def summary(self) -> str:
+        return str(self.shape)
+
+    def memory_for(self, genomes: int, episodes_each: int) -> int:
+        packed = int(self.shape.plan["end"][-1])
+        return genomes * (4 * (4 * self.shape.genes + 2 * packed) + 200 * episodes_each)
+
+    def fly(self, engine: Engine, genes: Array, seeds: Array) -> tuple[Generation, Episodes]:
+        """Genome i flies the seeds in row i. Its fitness is the mean of their total rewards."""
+        population = Population(self.shape, genes)
+        members = np.repeat(np.arange(len(genes)), seeds.shape[1])
+        episodes = engine.score(self.task, population, seeds.ravel(), members)
+        rewards = self.options.reweighted(episodes.returns, episodes.fuel, episodes.outcomes)
+        return Generation(population, rewards.reshape(seeds.shape).mean(axis=1)), episodes
