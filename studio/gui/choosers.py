@@ -1,0 +1,50 @@
+"""Asking for files, starting from the folder that was used last."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from studio.files import data_folder
+
+
+def preferences() -> QSettings:
+    """What the window remembers between launches."""
+    return QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
+
+
+def file_stem(name: str) -> str:
+    """A name that every system accepts for a file."""
+    return re.sub(r"[^\w.]+", "-", name).strip("-.")[:80] or "untitled"
+
+
+def ask_save_path(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) -> Path | None:
+    """`kinds` describes each suffix on offer. A name typed without one gets the one chosen."""
+    filters = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
+    dialog = _dialog(parent, title)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(filters))
+    dialog.setDefaultSuffix(first := next(iter(kinds)))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    dialog.selectFile(file_stem(name) + first)
+    return next(iter(_answer(dialog)), None)
+
+
+def ask_open_paths(parent: QWidget, title: str, *, folder: bool = False) -> list[Path]:
+    dialog, modes = _dialog(parent, title), QFileDialog.FileMode
+    dialog.setFileMode(modes.Directory if folder else modes.ExistingFiles)
+    return _answer(dialog)
+
+
+def _dialog(parent: QWidget, title: str) -> QFileDialog:
+    return QFileDialog(parent, title, str(preferences().value("folder", str(Path.home()))))
+
+
+def _answer(dialog: QFileDialog) -> list[Path]:
+    paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
+    if paths:
+        preferences().setValue("folder", str(paths[0].parent))
+    dialog.deleteLater()
+    return paths

@@ -1,0 +1,134 @@
+"""Choose a figure's format, size and style, with a preview."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from studio.errors import StudioError
+from studio.gui.choosers import ask_save_path
+from studio.gui.plots.export import (
+    FORMATS,
+    MAX_PIXELS,
+    MIN_PIXELS,
+    PRINT,
+    Style,
+    export_figure,
+    image,
+)
+from studio.gui.plots.figure import Figure
+from studio.render.colours import DARK, LIGHT
+
+
+class ExportDialog(QDialog):
+    def __init__(self, figures: Sequence[Figure], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export plot")
+        self.saved: Path | None = None
+        self._figures = figures
+        self.figure, self.format, self.look = QComboBox(), QComboBox(), QComboBox()
+        self.figure.addItems([figure.title for figure in figures])
+        self.figure.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        for suffix, kind in FORMATS.items():
+            self.format.addItem(kind, suffix)
+        self.look.addItem("Light, for print", LIGHT)
+        self.look.addItem("Dark, for slides", DARK)
+        self.wide, self.tall = _pixels(PRINT.width), _pixels(PRINT.height)
+        self._preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, accessibleName="Preview")
+        self._preview.setFixedSize(560, 315)
+        self.problem = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.problem.setProperty("role", "problem")
+
+        form = QFormLayout()
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        fields = self.figure, self.format, self.look, self.wide, self.tall
+        for name, field in zip(("Plot", "Format", "Style", "Width", "Height"), fields, strict=True):
+            form.addRow(name, field)
+            field.setAccessibleName(name)
+            field.setMinimumWidth(200)
+            changed = (
+                field.valueChanged if isinstance(field, QSpinBox) else field.currentIndexChanged
+            )
+            changed.connect(self._refresh)
+        form.addRow(self.problem)
+        buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
+        self.copy = buttons.addButton("Copy image", roles.ActionRole)
+        self.save = buttons.addButton("Save…", roles.AcceptRole)
+        self.save.setDefault(True)
+        buttons.addButton("Cancel", roles.RejectRole)
+        self.copy.clicked.connect(self._copy)
+        buttons.accepted.connect(self._save)
+        buttons.rejected.connect(self.reject)
+        body, layout = QHBoxLayout(spacing=16), QVBoxLayout(self)
+        body.addWidget(self._preview)
+        body.addLayout(form)
+        layout.setContentsMargins(16, 16, 16, 16)
+        layout.setSpacing(16)
+        layout.addLayout(body)
+        layout.addWidget(buttons)
+        self._refresh()
+
+    def _chosen(self) -> tuple[Figure, Style]:
+        style = Style(self.wide.value(), self.tall.value(), self.look.currentData())
+        return self._figures[self.figure.currentIndex()], style
+
+    def _refresh(self) -> None:
+        for field in self.look, self.wide, self.tall:
+            field.setEnabled(self.format.currentData() != ".csv")
+        figure, style = self._chosen()
+        if style.scale > 2:  # The same layout, from fewer pixels.
+            style = replace(style, width=2 * style.page.width(), height=2 * style.page.height())
+        ratio = self.devicePixelRatio()
+        picture = QPixmap(image(figure, style)).scaled(
+            self._preview.size() * ratio,
+            Qt.AspectRatioMode.KeepAspectRatio,
+            Qt.TransformationMode.SmoothTransformation,
+        )
+        picture.setDevicePixelRatio(ratio)
+        self._preview.setPixmap(picture)
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setImage(image(*self._chosen()))
+        self.accept()
+
+    def _save(self) -> None:
+        (figure, style), suffix = self._chosen(), self.format.currentData()
+        if path := ask_save_path(self, "Export plot", figure.title, {suffix: FORMATS[suffix]}):
+            try:
+                export_figure(figure, path, style)
+            except StudioError as error:
+                self.problem.setText(str(error))
+            else:
+                self.saved = path
+                self.accept()
+
+
+def _pixels(value: int) -> QSpinBox:
+    box = QSpinBox(minimum=MIN_PIXELS, maximum=MAX_PIXELS, singleStep=100, suffix=" px")
+    box.setValue(value)
+    box.setKeyboardTracking(False)
+    return box
+
+
+def ask_export(figures: Sequence[Figure], parent: QWidget) -> str:
+    """Let the user export one of these. Returns what was done, for the status bar."""
+    dialog = ExportDialog(figures, parent)
+    done = dialog.exec()
+    dialog.deleteLater()
+    return f"Saved {dialog.saved}" if dialog.saved else "Copied the plot." if done else ""

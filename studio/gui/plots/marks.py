@@ -1,0 +1,117 @@
+"""Paints lines, bands, bars and dots.
+
+pyqtgraph's own items scale the painter to the data and rely on cosmetic pens, which SVG viewers
+draw at the wrong width. These are mapped to pixels first, so every output gets the same picture.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from studio.gui.plots.figure import Bars, Dots, Line, Series, ink
+from studio.gui.plots.thinning import Range, Trace
+from studio.render.colours import Colours, mixed
+from studio.task import Array
+
+_FAR = 1e5  # pixels; Qt's rasteriser misbehaves much beyond
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where data falls on the page."""
+
+    box: QRectF
+    x_range: Range
+    y_range: Range
+
+    def across(self, x: Array | float) -> Array:
+        low, high = self.x_range
+        return np.clip(self.box.left() + (x - low) * (self.box.width() / (high - low)), -_FAR, _FAR)
+
+    def down(self, y: Array | float) -> Array:
+        low, high = self.y_range
+        scale = self.box.height() / (high - low)
+        return np.clip(self.box.bottom() - (y - low) * scale, -_FAR, _FAR)
+
+    def x_at(self, pixel: float) -> float:
+        low, high = self.x_range
+        return low + (pixel - self.box.left()) / self.box.width() * (high - low)
+
+    def polygon(self, x: Array, y: Array) -> QPolygonF:
+        return pg.functions.arrayToQPolygonF(self.across(x), self.down(y))
+
+
+def series_colour(series: Series, colours: Colours) -> str:
+    colour = ink(colours, series.colour)
+    faint = isinstance(series, Line) and series.faint
+    return mixed(colour, colours.panel, 0.6) if faint else colour
+
+
+def paint_fill(painter: QPainter, frame: Frame, trace: Trace, colours: Colours) -> None:
+    if not trace.fill or not len(trace.x):
+        return
+    series, (x, low, high) = trace.series, trace.fill
+    colour = QColor(ink(colours, series.colour))
+    colour.setAlphaF(0.2 if isinstance(series, Line) else 0.88)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    if isinstance(series, Bars):
+        left, right = frame.across(x - series.width / 2), frame.across(x + series.width / 2)
+        top, bottom = frame.down(high), frame.down(low)
+        boxes = np.stack([left, top, right - left, bottom - top], axis=1)[low != high]
+        for box in boxes.tolist():
+            painter.drawRect(QRectF(*box))
+    else:
+        painter.drawPolygon(frame.polygon(np.append(x, x[::-1]), np.append(high, low[::-1])))
+
+
+def paint_points(
+    painter: QPainter, frame: Frame, trace: Trace, colours: Colours, quick: bool
+) -> None:
+    """`quick` draws a line as separate strokes, which spares Qt seconds of joining a noisy one."""
+    series, colour = trace.series, QColor(series_colour(trace.series, colours))
+    if isinstance(series, Dots) or (isinstance(series, Line) and len(trace.x) == 1):
+        radius = series.size / 2 if isinstance(series, Dots) else 2.5
+        colour.setAlphaF(0.85)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        spots = np.stack([frame.across(trace.x), frame.down(trace.y)], axis=1)
+        _, distinct = np.unique(spots.round() @ (4 * _FAR, 1), return_index=True)
+        for x, y in spots[distinct].tolist():
+            painter.drawEllipse(QPointF(x, y), radius, radius)
+    elif isinstance(series, Line) and len(trace.x):
+        style = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
+        pen = QPen(colour, series.width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
+        painter.setPen(pen)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if quick and len(trace.x) > 60 and not series.dashed:
+            spots = np.stack([frame.across(trace.x), frame.down(trace.y)], axis=1)
+            strokes = pg.Qt.internals.PrimitiveArray(QLineF, 4)
+            strokes.resize(len(spots) - 1)
+            strokes.ndarray()[:] = np.hstack([spots[:-1], spots[1:]])
+            pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+            painter.setPen(pen)
+            painter.drawLines(*strokes.drawargs())
+        else:
+            painter.drawPolyline(frame.polygon(trace.x, trace.y))
+
+
+def paint_key(painter: QPainter, middle: QPointF, series: Series, colours: Colours) -> None:
+    """The legend's sample of a series, 14 pixels wide."""
+    colour = QColor(series_colour(series, colours))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    x, y = middle.x(), middle.y()
+    if isinstance(series, Dots):
+        painter.drawEllipse(middle, 3.5, 3.5)
+    elif isinstance(series, Line):
+        for left, width in [(-7, 5.5), (1.5, 5.5)] if series.dashed else [(-7, 14)]:
+            painter.drawRect(QRectF(x + left, y - 1.25, width, 2.5))
+        if series.spread is not None:
+            colour.setAlphaF(0.25)
+            painter.fillRect(QRectF(x - 7, y - 5, 14, 10), colour)
+    else:
+        painter.drawRoundedRect(QRectF(x - 5, y - 5, 10, 10), 2, 2)
