@@ -13,6 +13,7 @@ COMMANDS = {
     "resume": ("train", "resume"),
     "sweep": ("sweep", "sweep"),
     "evaluate": ("evaluate", "evaluate"),
+    "convert": ("convert", "convert"),
     "presets": ("presets", "presets"),
 }
 

@@ -5,14 +5,15 @@ from typing import Annotated, Literal
 import typer
 
 from studio.cli import flags
+from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first, progress_bar, report
 from studio.lab.evaluation import Estimate, evaluate_in_parts
-from studio.lab.pilots import open_pilot
 from studio.lab.setup import make_engine
 from studio.seeds import TEST_EPISODES
 from studio.task import Episodes, Outcome
 
 
+@with_reading_flags
 def evaluate(
     context: typer.Context,
     path: flags.PilotPath,
@@ -31,7 +32,7 @@ def evaluate(
     """Score a pilot, in the world that it was trained in unless told otherwise."""
     parts: list[Episodes] = []
     with make_engine(engine, threads) as flier:
-        pilot = open_pilot(path)
+        pilot = open_as_told(path, context)
         task = pilot.task.changed(**flags.given(context.params, flags.WORLD))
         compile_first("training" if engine == "fast" else "flying", flier.halt)
         with progress_bar() as show:

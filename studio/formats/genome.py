@@ -43,7 +43,8 @@ def checksum(tensors: dict[str, Array]) -> int:
 
 
 def dump_genome(pilot: Pilot) -> bytes:
-    policy, tensors, activations = pilot.policy, {}, []
+    tensors: dict[str, Array] = {}
+    policy, activations = pilot.policy, []
     if isinstance(policy, Network):
         activations = list(policy.shape.activations)
         for index, layer in enumerate(policy.layers):

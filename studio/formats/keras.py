@@ -1,0 +1,237 @@
+"""Keras 2 and 3 models, as .h5 or .keras, and their weights-only files."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from studio.errors import InputError
+from studio.formats.contents import Contents, listed
+from studio.formats.hdf5 import read_hdf5
+from studio.formats.limits import Archive
+from studio.formats.stack import Stack, another_environment
+from studio.kernels.dense import Activation
+from studio.task import Array
+
+WEIGHTS = "model.weights.h5"
+
+_ACTIVATIONS: dict[str, Activation] = {
+    "linear": "linear", "relu": "relu", "tanh": "tanh", "sigmoid": "sigmoid", "elu": "elu",
+    "selu": "selu", "gelu": "gelu", "silu": "silu", "swish": "silu", "mish": "mish",
+    "softplus": "softplus", "hard_tanh": "clip",
+}  # fmt: skip
+_IDLE = {
+    "InputLayer", "Flatten", "Reshape", "Identity", "Dropout", "AlphaDropout", "GaussianDropout",
+    "GaussianNoise", "ActivityRegularization",
+}  # fmt: skip
+_MODELS = {"Sequential", "Functional", "Model"}
+
+Config = Mapping[str, Any]
+
+
+class _Unsupported(Exception):
+    """The description names something whose workings are not known here."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Layer:
+    kind: str
+    config: Config
+    names: tuple[str, ...]
+    """Of the models around it, then its own. An .h5 model keeps weights under these."""
+    slot: str
+    """Where a .keras model keeps them: by class, numbered in order."""
+
+
+Weights = Callable[[_Layer], Mapping[str, Array]]
+
+
+def _roles(kind: str, config: Config) -> list[str]:
+    """What a layer's numbered variables are."""
+    learnt = [
+        role for role, flag in (("gamma", "scale"), ("beta", "center")) if config.get(flag, True)
+    ]
+    return {
+        "BatchNormalization": [*learnt, "moving_mean", "moving_variance"],
+        "LayerNormalization": learnt,
+        "Normalization": ["mean", "variance"],
+        "PReLU": ["alpha"],
+    }.get(kind, ["kernel", "bias"])
+
+
+def _snake(kind: str) -> str:
+    words = re.sub("(.)([A-Z][a-z]+)", r"\1_\2", kind)
+    return re.sub("([a-z])([A-Z])", r"\1_\2", words).lower()
+
+
+def _sources(node: Any, known: Mapping[str, Any]) -> Iterator[str]:
+    """The layers named in an inbound node. Both versions write [name, node, tensor]."""
+    if isinstance(node, list) and len(node) >= 3 and isinstance(node[0], str) and node[0] in known:
+        yield node[0]
+    elif isinstance(node, list | dict):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _sources(child, known)
+
+
+def _routes(model: _Layer) -> list[list[_Layer]]:
+    """For each of a model's outputs, the layers that lead to it, or the one that blocks the way."""
+    entries, layers, counts = {}, {}, Counter[str]()
+    for index, entry in enumerate(model.config["layers"]):
+        kind, config = entry["class_name"], entry["config"]
+        name = entry.get("name") or config.get("name") or str(index)
+        slot = f"{_snake(kind)}_{counts[kind]}".removesuffix("_0")
+        counts[kind] += 1
+        entries[name] = entry
+        layers[name] = _Layer(kind, config, (*model.names, name), f"{model.slot}/layers/{slot}")
+    if model.kind == "Sequential":
+        return [list(layers.values())]
+    routes = []
+    for output in list(_sources(model.config["output_layers"], layers))[:8]:
+        route = [output]
+        while len(sources := list(_sources(entries[route[0]]["inbound_nodes"], layers))) == 1:
+            if len(route) > len(layers):
+                raise ValueError("the layers form a loop")
+            route.insert(0, sources[0])
+        routes.append([layers[name] for name in route])
+    return routes
+
+
+def _activated(stack: Stack, name: Any) -> Stack:
+    name = name.get("config") if isinstance(name, dict) else name
+    if name in ("softmax", "log_softmax"):
+        return stack.softmax()
+    if name == "leaky_relu":
+        return stack.leaky(0.2)
+    if name == "relu6":
+        return stack.clipped(0, 6)
+    if not isinstance(name, str) or name not in _ACTIVATIONS:
+        raise _Unsupported(f"the activation {listed([str(name)])}")
+    return stack.activated(_ACTIVATIONS[name])
+
+
+def _apply(stack: Stack, layer: _Layer, weights: Weights) -> Stack:
+    config, own = layer.config, weights(layer)
+    match layer.kind:
+        case kind if kind in _IDLE:
+            return stack
+        case kind if kind in _MODELS and len(routes := _routes(layer)) == 1:
+            return _follow(stack, routes[0], weights)
+        case "Dense" if not config.get("lora_rank"):
+            bias = own["bias"] if config.get("use_bias", True) else None
+            return _activated(stack.dense(own["kernel"], bias), config.get("activation", "linear"))
+        case "Activation":
+            return _activated(stack, config["activation"])
+        case "Softmax":
+            return stack.softmax()
+        case "ReLU" if not config.get("threshold") and not config.get("negative_slope"):
+            return stack.clipped(0, config.get("max_value") or inf)
+        case "ReLU" | "LeakyReLU" if not config.get("threshold") and not config.get("max_value"):
+            return stack.leaky(config.get("negative_slope", config.get("alpha")))
+        case "PReLU":
+            return stack.leaky(own["alpha"])
+        case "ELU" if config.get("alpha", 1) == 1:
+            return stack.activated("elu")
+        case "Rescaling":
+            return stack.scaled(config["scale"], config["offset"])
+        case "Normalization" if not config.get("invert"):
+            given = own if config.get("mean") is None else config
+            return stack.standardised(given["mean"], np.maximum(given["variance"], 1e-14), 0)
+        case "BatchNormalization":
+            stack = stack.standardised(
+                own["moving_mean"], own["moving_variance"], config["epsilon"]
+            )
+        case "LayerNormalization" if not config.get("rms_scaling"):
+            stack = stack.layer_normed(config["epsilon"])
+        case _:
+            raise _Unsupported(f"a {listed([layer.kind])} layer")
+    return stack.scaled(own.get("gamma", 1.0), own.get("beta", 0.0))
+
+
+def _follow(stack: Stack, route: list[_Layer], weights: Weights) -> Stack:
+    working = [layer for layer in route if layer.kind not in _IDLE]
+    for layer in working:
+        softmax = layer.kind == "Softmax" or "softmax" in str(layer.config.get("activation"))
+        if softmax and layer is not working[-1]:
+            raise _Unsupported("a softmax before its last layer")
+        stack = _apply(stack, layer, weights)
+    return stack
+
+
+def _actor(description: Config, weights: Weights) -> Stack:
+    """The first output that could be an action. A critic's has one unit."""
+    if description["class_name"] not in _MODELS:
+        raise _Unsupported(f"the custom class {listed([description['class_name']])}")
+    model = _Layer(description["class_name"], description["config"], (), "")
+    problems: list[Exception] = []
+    for route in _routes(model):
+        try:
+            stack = _follow(Stack(), route, weights)
+            if stack.width in (2, 4):
+                return stack
+            problems.append(another_environment(f"its network has {stack.width} outputs"))
+        except (_Unsupported, InputError) as problem:
+            problems.insert(0, problem)
+    raise problems[0]
+
+
+def _by_owner(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    owners: dict[str, dict[str, Array]] = defaultdict(dict)
+    for name, array in arrays.items():
+        owner, _, leaf = name.replace("_layer_checkpoint_dependencies", "layers").rpartition("/")
+        owners[owner][leaf.removesuffix(":0")] = array
+    return owners
+
+
+def _named(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Without a description, the number and shape of a layer's variables tell what they are."""
+    named: dict[str, Array] = {}
+    for owner, own in _by_owner(arrays).items():
+        if owner.endswith("/vars"):
+            kind = "LayerNormalization" if len(own) == 2 else "BatchNormalization"
+            dense = any(array.ndim > 1 for array in own.values())
+            own = dict(zip(_roles("Dense" if dense else kind, {}), own.values(), strict=False))
+        # Keras 2 repeats the layer's name: model_weights/dense/dense/kernel:0
+        steps = [s for s in owner.split("/") if s not in ("model_weights", "layers", "vars")]
+        named |= {"/".join([*dict.fromkeys(steps), leaf]): array for leaf, array in own.items()}
+    return named
+
+
+def _contents(description: str | bytes, arrays: Mapping[str, Array], weights: Weights) -> Contents:
+    try:
+        return Contents("Keras model", _actor(json.loads(description), weights).network())
+    except _Unsupported as part:
+        note = f"The model has {part}, so only its weights could be read."
+        return Contents("Keras model", arrays=_named(arrays), notes=(note,))
+
+
+def read_h5(content: bytes) -> Contents:
+    file = read_hdf5(content)
+    if file.model_config is None:
+        return Contents("Keras weights file", arrays=_named(file.arrays))
+    owners = _by_owner(file.arrays)
+
+    def weights(layer: _Layer) -> Mapping[str, Array]:
+        inside = [o for o in owners if f"{o}/".startswith(f"model_weights/{layer.names[0]}/")]
+        if len(layer.names) > 1:
+            inside = [o for o in inside if o.endswith(f"/{layer.names[-1]}")]
+        return owners[inside[0]] if inside else {}
+
+    return _contents(file.model_config, file.arrays, weights)
+
+
+def read_keras(archive: Archive) -> Contents:
+    folder = archive.folder_of(WEIGHTS)
+    arrays = read_hdf5(archive.read(f"{folder}{WEIGHTS}")).arrays
+    owners = _by_owner(arrays)
+
+    def weights(layer: _Layer) -> Mapping[str, Array]:
+        own = owners.get(f"{layer.slot[1:]}/vars", {})
+        roles = enumerate(_roles(layer.kind, layer.config))
+        return {role: own[str(index)] for index, role in roles if str(index) in own}
+
+    return _contents(archive.read(f"{folder}config.json"), arrays, weights)
