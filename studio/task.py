@@ -92,11 +92,6 @@ class Outcome(IntEnum):
 ENDINGS = tuple(Outcome)[1:]
 
 
-def fuel_cost(power: Array) -> Array:
-    """Points spent for engine power of shape (..., 2)."""
-    return MAIN_FUEL * power[..., 0] + SIDE_FUEL * np.abs(power[..., 1])
-
-
 def over_pad(x: Any) -> Any:
     """Whether a world position lies between the flags."""
     return (x >= PAD_LEFT) & (x <= PAD_RIGHT)

@@ -143,7 +143,7 @@ def bits(_: Any, mask: Any) -> Any:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return builder.zext(builder.bitcast(args[0], ir.IntType(mask.width)), ir.IntType(64))
 
-    return types.uint64(mask), emit
+    return types.int64(mask), emit
 
 
 @intrinsic(prefer_literal=True)
@@ -214,3 +214,13 @@ def power_of_two(_: Any, exponent: Any) -> Any:
         return builder.bitcast(builder.shl(biased, whole([23] * exponent.width)), exponent.llvm)
 
     return exponent(exponent), emit
+
+
+@intrinsic
+def lowest(_: Any, lanes: Any) -> Any:
+    """The lowest lane that is set in the integer form of a mask."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.cttz(args[0], _BIT(0))
+
+    return types.int64(types.int64), emit

@@ -56,17 +56,17 @@ def _exit_with_parent() -> None:
 
 
 def _exercise_flying() -> None:
-    from studio.kernels.throttle import engine_power
+    from studio.kernels.throttle import tally
     from studio.policy import Shape, Table
 
     shape = Shape((8, 2), ("linear",))
     for policy in shape.network(np.zeros(shape.genes)), Table(np.zeros((6, 0)), np.zeros((4, 4))):
         policy(np.zeros(8))
-    engine_power(np.zeros((1, 2), np.float32), np.zeros((1, 2), np.float32))
+    rows, pair, real = np.zeros(0, np.int64), np.zeros((0, 2), np.float32), np.zeros(0)
+    tally(rows, pair, real, np.zeros(0, np.int8), 0.0, pair, real, real, rows, real, real)
 
 
 def _exercise_training() -> None:
-    return
     from studio.lab.config import make_config
     from studio.lab.setup import make_engine, make_trainer
     from studio.sim.recording import record

@@ -4,15 +4,16 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from time import perf_counter
 from typing import Self
 
 import numpy as np
 
 from studio.errors import Halted
-from studio.kernels.throttle import engine_power
+from studio.kernels.throttle import tally
 from studio.policy import INPUTS, Policy, Population
 from studio.seeds import Seeds
-from studio.task import WIDTH, Array, Episodes, Outcome, Task, fuel_cost
+from studio.task import WIDTH, Array, Episodes, Task
 
 FLEET_SIZE = 512  # landers stepped together while scoring
 
@@ -57,6 +58,9 @@ class Fleet(ABC):
         self.rewards = np.zeros(len(seeds))
         self.power = np.zeros((len(seeds), 2), np.float32)
         """The last step's engine power, as in `Flight`."""
+        self.fuel = np.zeros(len(seeds))
+        """The points that the last step's reward lost to the engines."""
+        self._clock = perf_counter()
         self.outcomes = self._episodes.outcomes
         self.flying = np.arange(len(seeds))
         """The landers whose episodes go on."""
@@ -65,9 +69,15 @@ class Fleet(ABC):
         """Take one action for each lander. Those whose episodes are over stay as they ended."""
         self._engine.halt.check()
         self._engine.steps += len(self.flying)
-        engine_power(actions.astype(np.float32, order="C").reshape(len(actions), -1), self.power)
-        self._advance(actions)
-        self.flying = _tally(self)
+        commands = actions.astype(np.float32, order="C", copy=False).reshape(len(actions), -1)
+        self._advance(commands)
+        began, self._clock = self._clock, perf_counter()
+        totals = self._episodes
+        flying = tally(
+            *(self.flying, commands, self.rewards, self.outcomes, self._clock - began),
+            *(self.power, self.fuel, totals.returns, totals.lengths, totals.fuel, totals.seconds),
+        )
+        self.flying = self.flying[:flying]
 
     @property
     def episodes(self) -> Episodes:
@@ -77,7 +87,10 @@ class Fleet(ABC):
 
     @abstractmethod
     def _advance(self, actions: Array) -> None:
-        """Fill in the observations, rewards and outcomes of the landers that are flying."""
+        """Fill in the observations, rewards and outcomes of the landers that are flying.
+
+        Each action is a float32 row: two throttles, or one number.
+        """
 
     @abstractmethod
     def poses(self) -> Array:
@@ -86,15 +99,6 @@ class Fleet(ABC):
     @abstractmethod
     def terrain(self) -> Array:
         """(landers, TERRAIN_POINTS) ground heights."""
-
-
-def _tally(fleet: Fleet) -> Array:
-    rows, totals = fleet.flying, fleet._episodes
-    totals.returns[rows] += fleet.rewards[rows]
-    totals.lengths[rows] += 1
-    going = fleet.outcomes[rows] == Outcome.FLYING
-    totals.fuel[rows] += fuel_cost(fleet.power[rows]) * going
-    return rows[going]
 
 
 Flyer = Policy | Population

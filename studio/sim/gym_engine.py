@@ -111,6 +111,8 @@ class _GymFleet(Fleet):
 
     def _advance(self, actions: Array) -> None:
         n = self._shares
+        if actions.shape[1] == 1:
+            actions = actions[:, 0].astype(int)
         shares = [self.flying[self.flying % n == worker] for worker in range(n)]
         answers = self._call(
             [("step", (s // n).tolist(), actions[s].tolist()) if len(s) else None for s in shares]

@@ -1,5 +1,115 @@
-from studio.sim.gym_engine import GymEngine
+"""The compiled simulator as an `Engine`. Its kernels release the GIL, so threads use every core."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from studio.kernels.dense import new_trace
+from studio.policy import Network, Population, Shape
+from studio.seeds import Seeds
+from studio.sim.engine import Engine, Fleet, Flyer, Halt
+from studio.sim.fast import scoring
+from studio.sim.fast.rules import world_of
+from studio.sim.fast.state import new_memory
+from studio.sim.fast.stepping import read_scene, step_landers
+from studio.sim.fast.streams import streams_for
+from studio.task import TERRAIN_POINTS, WIDTH, Array, Episodes, Task
+
+MAX_LANDERS = 512  # flown at once by a thread, which keeps them within its cache
 
 
-class FastEngine(GymEngine):
-    pass
+class FastEngine(Engine):
+    batch = 8192
+
+    def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
+        super().__init__(threads, halt)
+        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "lander")
+
+    def launch(self, task: Task, seeds: Seeds) -> Fleet:
+        return _FastFleet(self, task, seeds)
+
+    def warm_up(self) -> None:
+        shape, steps = Shape((8, 2), ("linear",)), self.steps
+        self.score(Task(), shape.network(np.zeros(shape.genes)), np.arange(1))
+        self.steps = steps
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+    def score(
+        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
+    ) -> Episodes:
+        if isinstance(flyer, Network):
+            flyer, members = flyer.alone, np.zeros(len(seeds), np.intp)
+        if not isinstance(flyer, Population):
+            return super().score(task, flyer, seeds)
+        assert members is not None
+        plan, weights, world, starts = (
+            flyer.shape.plan,
+            flyer.weights,
+            world_of(task),
+            streams_for(seeds),
+        )
+
+        def fly(share: slice) -> Array:
+            episodes = len(starts[share])
+            landers = min(episodes, MAX_LANDERS)
+            results = np.zeros((5, episodes))
+            scoring.fly_episodes(
+                new_memory(landers),
+                np.zeros(landers, starts.dtype),
+                world,
+                plan,
+                weights,
+                new_trace(plan, landers),
+                np.zeros((3, landers), np.intp),
+                starts[share],
+                members[share],
+                results,
+                self.halt.flag,
+            )
+            return results
+
+        size = -(-len(seeds) // self.threads)
+        first, *others = (slice(start, start + size) for start in range(0, len(seeds), size))
+        futures = [self._pool.submit(fly, share) for share in others]
+        results = np.concatenate([fly(first), *(future.result() for future in futures)], axis=1)
+        self.halt.check()
+        lengths = results[scoring.LENGTH].astype(np.int64)
+        self.steps += int(lengths.sum())
+        return Episodes(
+            seeds,
+            results[scoring.SCORE],
+            lengths,
+            results[scoring.OUTCOME].astype(np.int8),
+            results[scoring.FUEL],
+            (results[scoring.FINAL_X] + 1) * (WIDTH / 2),
+            np.zeros(len(seeds)),
+        )
+
+
+class _FastFleet(Fleet):
+    def __init__(self, engine: FastEngine, task: Task, seeds: Seeds) -> None:
+        super().__init__(engine, seeds)
+        count = len(seeds)
+        self._state = new_memory(count), streams_for(seeds), world_of(task)
+        self._ages = np.zeros(count, np.int64)
+        self._resets = np.ones(count, np.bool_)
+        self._advance(np.zeros((count, 1), np.float32))
+        self._resets[:] = False
+
+    def _advance(self, actions: Array) -> None:
+        results = self.observations, self.rewards, self.outcomes, self._ages
+        step_landers(*self._state, actions, self._resets, *results)
+
+    def _scene(self) -> tuple[Array, Array]:
+        count = len(self.outcomes)
+        poses, terrain = np.empty((count, 3, 3)), np.empty((count, TERRAIN_POINTS))
+        read_scene(self._state[0], poses, terrain)
+        return poses, terrain
+
+    def poses(self) -> Array:
+        return self._scene()[0]
+
+    def terrain(self) -> Array:
+        return self._scene()[1]

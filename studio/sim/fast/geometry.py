@@ -1,0 +1,111 @@
+"""How far a body's outline is from a segment of the terrain. One lander at a time."""
+
+from math import floor
+from typing import NamedTuple
+
+from studio.kernels.jit import inline
+from studio.sim.fast.constants import SEGMENT_WIDTH, SEGMENTS
+from studio.sim.fast.state import Body, Site
+from studio.task import Array
+
+X, Y, NORMAL_X, NORMAL_Y, LENGTH = range(5)  # the columns of a table of faces
+LOOKAHEAD = 0.3  # m; small enough that a body is never near more than two segments
+
+
+class Pose(NamedTuple):
+    x: float
+    y: float
+    sin: float
+    cos: float
+
+
+class Segment(NamedTuple):
+    """In a body's frame: its two ends, and its unit normal."""
+
+    ax: float
+    ay: float
+    bx: float
+    by: float
+    nx: float
+    ny: float
+
+
+@inline
+def pose_of(body: Body) -> Pose:
+    return Pose(1.0 * body.x, 1.0 * body.y, 1.0 * body.sin, 1.0 * body.cos)
+
+
+@inline
+def to_body(pose: Pose, x: float, y: float) -> tuple[float, float]:
+    """Turn a direction from the world's axes to the body's."""
+    return pose.cos * x + pose.sin * y, pose.cos * y - pose.sin * x
+
+
+@inline
+def to_world(pose: Pose, x: float, y: float) -> tuple[float, float]:
+    return pose.cos * x - pose.sin * y, pose.sin * x + pose.cos * y
+
+
+@inline
+def near_segments(x: float, radius: float) -> tuple[int, int, float]:
+    """The range of segments near a body, and a clearance that it surely has from all the others."""
+    first = floor((x - radius - LOOKAHEAD) * (1 / SEGMENT_WIDTH))
+    end = floor((x + radius + LOOKAHEAD) * (1 / SEGMENT_WIDTH)) + 1
+    clearance = min(x - first * SEGMENT_WIDTH, end * SEGMENT_WIDTH - x) - radius
+    return max(first, 0), min(end, SEGMENTS), clearance
+
+
+@inline
+def side_of(site: Site, index: int, x: float, y: float) -> float:
+    """1 above a segment's line and -1 below it. Segments are thin, and solid from both sides."""
+    rise = site.normals_x[index] * (x - index * SEGMENT_WIDTH)
+    return 1.0 if rise + site.normals_y[index] * (y - site.heights[index]) >= 0 else -1.0
+
+
+@inline
+def segment_from(pose: Pose, site: Site, index: int, side: float) -> Segment:
+    x = index * SEGMENT_WIDTH - pose.x
+    ax, ay = to_body(pose, x, site.heights[index] - pose.y)
+    bx, by = to_body(pose, x + SEGMENT_WIDTH, site.heights[index + 1] - pose.y)
+    nx, ny = to_body(pose, side * site.normals_x[index], side * site.normals_y[index])
+    return Segment(ax, ay, bx, by, nx, ny)
+
+
+@inline
+def ground_gap(faces: Array, s: Segment) -> float:
+    """The height of the lowest corner above the segment's line."""
+    lowest = 1e9
+    for i in range(len(faces)):
+        lowest = min(lowest, s.nx * faces[i, X] + s.ny * faces[i, Y])
+    return lowest - s.nx * s.ax - s.ny * s.ay
+
+
+@inline
+def face_gap(faces: Array, s: Segment) -> tuple[float, int]:
+    """The face that the whole segment is furthest outside of, and how far."""
+    widest, face = -1e9, 0
+    for i in range(len(faces)):
+        nx, ny = faces[i, NORMAL_X], faces[i, NORMAL_Y]
+        nearest = min(nx * s.ax + ny * s.ay, nx * s.bx + ny * s.by)
+        gap = nearest - (nx * faces[i, X] + ny * faces[i, Y])
+        face, widest = i if gap > widest else face, max(gap, widest)
+    return widest, face
+
+
+@inline
+def gap(faces: Array, s: Segment) -> float:
+    """The widest separation on any axis: negative when they overlap, and never over the distance."""
+    return max(ground_gap(faces, s), face_gap(faces, s)[0])
+
+
+@inline
+def clearance_of(faces: Array, radius: float, site: Site, pose: Pose) -> float:
+    """A distance that the body surely has from the whole terrain."""
+    above = pose.y - radius - site.peak
+    if above > LOOKAHEAD:
+        return above
+    first, end, clearance = near_segments(pose.x, radius)
+    for index in range(first, end):
+        segment = segment_from(pose, site, index, side_of(site, index, pose.x, pose.y))
+        clearance = min(clearance, gap(faces, segment))
+    return clearance

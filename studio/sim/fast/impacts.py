@@ -1,0 +1,179 @@
+"""Impacts within a step. One lander at a time.
+
+A body that would end its step nearly inside the ground is wound back to the moment of impact,
+stopped there, and moved on for the rest of the step. Box2D does this for that body alone and ignores
+its joints, so a hard landing pulls a leg out of line and the next step's correction splays it.
+"""
+
+from studio.kernels.jit import inline, routine
+from studio.kernels.maths import sincos
+from studio.kernels.views import copy
+from studio.sim.fast.constants import (
+    DT,
+    HULL_FACES,
+    HULL_RADIUS,
+    LEG_FACES,
+    LEG_RADIUS,
+    SLOP,
+    VELOCITY_SWEEPS,
+)
+from studio.sim.fast.contacts import note_event, update_contact
+from studio.sim.fast.geometry import (
+    Pose,
+    clearance_of,
+    gap,
+    near_segments,
+    pose_of,
+    segment_from,
+    side_of,
+)
+from studio.sim.fast.hips import Motion, set_motion
+from studio.sim.fast.points import lift_point, set_lever, sweep_point
+from studio.sim.fast.solver import SETTLED, drift
+from studio.sim.fast.state import HULL_PATH, Body, Foot, Grip, Lander, Path, Site
+from studio.task import Array
+
+TOLERANCE = SLOP / 4
+IMPACT_GAP = SLOP + TOLERANCE  # A body that keeps more than this from the ground has no impact.
+NEVER = 1.0
+MAX_IMPACTS = 9  # for one contact in one step
+LIFT_SWEEPS = 20
+
+
+@inline
+def _pose_at(path: Path, body: Body, time: float) -> Pose:
+    sin, cos = sincos(path.angle + time * (body.angle - path.angle))
+    return Pose(path.x + time * (body.x - path.x), path.y + time * (body.y - path.y), sin, cos)
+
+
+@routine
+def _gap_at(faces: Array, site: Site, index: int, path: Path, body: Body, time: float) -> float:
+    side = side_of(site, index, path.x, path.y)
+    return gap(faces, segment_from(_pose_at(path, body, time), site, index, side))
+
+
+@routine
+def _impact_time(faces: Array, site: Site, index: int, path: Path, body: Body) -> float:
+    """The share of its path after which the body is one slop from a segment, or NEVER."""
+    early, late = 0.0, 1.0
+    early_gap = _gap_at(faces, site, index, path, body, early)
+    if early_gap < IMPACT_GAP:
+        return early if early_gap > 0 else NEVER  # Shapes that already overlap are left alone.
+    late_gap = _gap_at(faces, site, index, path, body, late)
+    if late_gap > SLOP - TOLERANCE:
+        return NEVER
+    for attempt in range(20):  # Halving and the secant rule take turns.
+        share = (SLOP - early_gap) / (late_gap - early_gap) if attempt % 2 else 0.5
+        time = early + share * (late - early)
+        found = _gap_at(faces, site, index, path, body, time)
+        if abs(found - SLOP) < TOLERANCE:
+            break
+        if found > SLOP:
+            early, early_gap = time, found
+        else:
+            late, late_gap = time, found
+    return time
+
+
+@routine
+def _first_impact(
+    faces: Array, radius: float, site: Site, path: Path, body: Body, skipped: int
+) -> tuple[float, int]:
+    """The earliest impact's time and segment. `skipped` has a bit for each segment to leave out."""
+    earliest, struck = NEVER, -1
+    first, end, _ = near_segments(body.x, radius)
+    for index in range(first, end):
+        if not skipped >> index & 1:
+            time = _impact_time(faces, site, index, path, body)
+            if time < earliest:
+                earliest, struck = time, index
+    return earliest, struck
+
+
+@inline
+def _wind_back(path: Path, body: Body, time: float) -> None:
+    body.x, body.y, body.sin, body.cos = _pose_at(path, body, time)
+    body.angle = path.angle + time * (body.angle - path.angle)
+
+
+@routine
+def strike_hull(lander: Lander, site: Site) -> None:
+    """Any touch of the hull ends the episode, so it needs no solving."""
+    hull, path = lander.rig.hull, lander.paths[HULL_PATH]
+    time, _ = _first_impact(HULL_FACES, HULL_RADIUS, site, path, hull, 0)
+    if time < NEVER:
+        _wind_back(path, hull, time)
+        lander.wrecked = 1.0
+    path.clearance = clearance_of(HULL_FACES, HULL_RADIUS, site, pose_of(hull))
+
+
+@routine
+def gather_points(foot: Foot, grip: Grip) -> int:
+    """Copy a foot's points into the first places of a grip."""
+    count = 0
+    for parity in range(2):
+        contact = foot.contacts[parity]
+        for k in range(int(contact.count)):
+            copy(contact.points[k], grip.points[count])
+            count += 1
+    return count
+
+
+@inline
+def _stop_leg(leg: Body, grip: Grip, count: int) -> None:
+    """Lift the leg out of the ground and stop it there. The impulses are not kept."""
+    for _ in range(LIFT_SWEEPS):
+        overlap = 0.0
+        for k in range(count):
+            overlap = max(overlap, lift_point(grip.points[k], leg, 0.75, True))
+        if overlap <= 1.5 * SLOP:
+            break
+    leg.sin, leg.cos = sincos(1.0 * leg.angle)
+    for k in range(count):
+        grip.points[k].push = grip.points[k].drag = 0.0
+        set_lever(grip.levers[k], grip.points[k], leg)
+    motion = Motion(1.0 * leg.vx, 1.0 * leg.vy, 1.0 * leg.spin)
+    for _ in range(VELOCITY_SWEEPS):
+        change = 0.0
+        for k in range(count):
+            motion, more = sweep_point(grip.points[k], grip.levers[k], motion, True)
+            change += more
+        if change < SETTLED:
+            break
+    set_motion(leg, motion)
+
+
+@inline
+def _touch(lander: Lander, site: Site, side: int, index: int, pose: Pose) -> bool:
+    contact = site.feet[side].contacts[index % 2]
+    before = contact.count
+    update_contact(contact, site, index, pose)
+    note_event(lander, side, before, contact.count)
+    return contact.count > 0
+
+
+@routine
+def strike_leg(lander: Lander, site: Site, side: int, grip: Grip) -> None:
+    """Resolve a leg's impacts in the order in which they happen. `grip` is scratch space."""
+    leg, path = lander.rig.legs[side], lander.paths[side]
+    seconds_left, skipped = DT, 0
+    for _ in range(MAX_IMPACTS):
+        time, struck = _first_impact(LEG_FACES, LEG_RADIUS, site, path, leg, skipped)
+        if time == NEVER:
+            break
+        pose = _pose_at(path, leg, time)
+        if not _touch(lander, site, side, struck, pose):
+            skipped |= 1 << struck
+            continue
+        first, end, _ = near_segments(pose.x, LEG_RADIUS)
+        for index in range(first, end):
+            if index != struck:
+                _touch(lander, site, side, index, pose)
+        _wind_back(path, leg, time)
+        _stop_leg(leg, grip, gather_points(site.feet[side], grip))
+        path.x, path.y, path.angle = leg.x, leg.y, leg.angle
+        seconds_left *= 1 - time
+        drift(leg, seconds_left)
+        leg.sin, leg.cos = sincos(1.0 * leg.angle)
+        lander.touching = 1.0
+    path.clearance = clearance_of(LEG_FACES, LEG_RADIUS, site, pose_of(leg))

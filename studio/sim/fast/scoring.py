@@ -1,0 +1,97 @@
+"""The kernel that flies whole episodes with networks, and never returns to Python between steps."""
+
+from studio.kernels.dense import forward, strongest
+from studio.kernels.jit import inline, kernel
+from studio.kernels.throttle import continuous_power, discrete_power
+from studio.kernels.vectors import bits, lowest
+from studio.sim.fast.rules import FLYING, reset
+from studio.sim.fast.state import LANES, Lander, lander, landers, site
+from studio.sim.fast.step import advance
+from studio.sim.fast.stepping import observe, retire
+from studio.task import Array
+
+# The rows of the results, and of the bookkeeping for each lander.
+SCORE, LENGTH, OUTCOME, FUEL, FINAL_X = range(5)
+EPISODE, MEMBER, THINKING = range(3)
+
+
+@inline
+def _report(one: Lander, results: Array, episode: int) -> None:
+    results[SCORE, episode], results[LENGTH, episode] = one.score, one.age
+    results[OUTCOME, episode], results[FUEL, episode] = one.outcome, one.fuel
+    results[FINAL_X, episode] = one.observation[0]
+
+
+@inline
+def _steer(memory: Array, plan: Array, trace: Array, rows: Array) -> None:
+    head = plan[len(plan) - 1]
+    for row in rows:
+        one = lander(memory, row)
+        if head.outputs == 2:
+            one.main, one.side = continuous_power(
+                trace[row, head.target], trace[row, head.target + 1]
+            )
+        else:
+            one.main, one.side = discrete_power(strongest(trace, row, head.target))
+
+
+@kernel
+def fly_episodes(
+    memory: Array,
+    streams: Array,
+    world: Array,
+    plan: Array,
+    weights: Array,
+    trace: Array,
+    books: Array,
+    starts: Array,
+    members: Array,
+    results: Array,
+    halt: Array,
+) -> None:
+    """Episode i starts from stream starts[i] and is flown by network members[i].
+
+    There may be more episodes than landers. A lander that finishes one takes the next.
+    """
+    begun = 0
+    for row in range(len(streams)):
+        begun = _launch(memory, streams, world, books, starts, members, row, begun)
+    flying = begun
+    while flying and not halt[0]:
+        advance(memory, streams, world[0])
+        thinking = 0
+        for number in range(len(memory)):
+            lanes = bits(landers(memory, number).alive > 0.0)
+            while lanes:
+                row, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
+                one = lander(memory, row)
+                if one.outcome == FLYING:
+                    observe(one, trace, row)
+                    books[THINKING, thinking] = row
+                    thinking += 1
+                    continue
+                _report(one, results, books[EPISODE, row])
+                retire(one)
+                if begun < len(starts):
+                    begun = _launch(memory, streams, world, books, starts, members, row, begun)
+                else:
+                    flying -= 1
+        forward(plan, weights, books[MEMBER], trace, books[THINKING, :thinking])
+        _steer(memory, plan, trace, books[THINKING, :thinking])
+
+
+@inline
+def _launch(
+    memory: Array,
+    streams: Array,
+    world: Array,
+    books: Array,
+    starts: Array,
+    members: Array,
+    row: int,
+    episode: int,
+) -> int:
+    streams[row] = starts[episode]
+    books[EPISODE, row], books[MEMBER, row] = episode, members[episode]
+    reset(lander(memory, row), site(memory, row), streams[row], world[0])
+    return episode + 1

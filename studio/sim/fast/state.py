@@ -1,0 +1,188 @@
+"""What the simulator knows about each lander, and where that lies in memory.
+
+Memory is a float32 array with one row for each block of LANES landers. A row holds the `Lander`
+block, a `Bench` block of scratch space, and then each lander's `Site`.
+"""
+
+from typing import Annotated
+
+from studio.kernels.jit import inline
+from studio.kernels.vectors import Vector, aligned_zeros
+from studio.kernels.views import size_of, viewer
+from studio.sim.fast.constants import SEGMENTS
+from studio.task import OBSERVATIONS, TERRAIN_POINTS, Array
+
+LANES = 32
+RIGHT, LEFT = 0, 1  # the legs, in Gymnasium's order
+POINTS = 4  # A leg touches at most two segments, each at two points.
+
+
+class Body:
+    x: Vector  # the centre of mass
+    y: Vector
+    angle: Vector
+    sin: Vector
+    cos: Vector
+    vx: Vector
+    vy: Vector
+    spin: Vector
+
+
+class Hip:
+    """The impulses that a joint gave its leg in the last step. The next step starts from them."""
+
+    pin_x: Vector
+    pin_y: Vector
+    motor: Vector
+    limit: Vector
+    stop: Vector  # the sign that the limit impulse may take, or 0 between the stops
+
+
+class Rig:
+    """Three bodies and two joints: all that the solver works on."""
+
+    hull: Body
+    legs: Annotated[list[Body], 2]
+    hips: Annotated[list[Hip], 2]
+    solved: Vector  # 1 if the last position solve met its tolerances
+    sweeps: Vector  # how many velocity sweeps the last solve took
+
+
+class Path:
+    """Where a body began this step, and how far it surely is from the ground."""
+
+    x: Vector
+    y: Vector
+    angle: Vector
+    clearance: Vector
+
+
+class Lander:
+    rig: Rig
+    paths: Annotated[list[Path], 3]  # the legs', then the hull's
+    alive: Vector
+    age: Vector  # steps so far; -1 before the hidden step of a reset
+    gravity: Vector
+    main: Vector  # engine power for the coming step
+    side: Vector
+    scatter_along: Vector  # engine noise for the coming step
+    scatter_across: Vector
+    wind: Vector
+    twist: Vector
+    touching: Vector  # contact points on both legs
+    benched: Vector  # 1 if this step needs the full solver
+    wrecked: Vector  # 1 once the hull has touched the ground
+    stillness: Vector  # seconds for which all three bodies have been still
+    observation: Annotated[list[Vector], len(OBSERVATIONS)]
+    shaping: Vector
+    reward: Vector
+    outcome: Vector
+    score: Vector
+    fuel: Vector
+
+
+class Point:
+    """Where a leg touches the ground. Its gap is normal · (the point in the world) - level."""
+
+    x: Vector  # in the leg's frame
+    y: Vector
+    normal_x: Vector  # in the world, from the ground toward the leg
+    normal_y: Vector
+    level: Vector
+    shift: Vector  # along the normal, to midway between the two outlines
+    used: Vector
+    push: Vector  # the impulse along the normal
+    drag: Vector  # the impulse of friction
+
+
+class Lever:
+    """What stays the same about a point through a velocity solve."""
+
+    push_arm: Vector
+    drag_arm: Vector
+    push_mass: Vector
+    drag_mass: Vector
+
+
+class Grip:
+    """One leg's points, gathered for a solve."""
+
+    points: Annotated[list[Point], POINTS]
+    levers: Annotated[list[Lever], POINTS]
+
+
+class Bench:
+    """Landers that need the full solver, gathered from any block so that its lanes are full."""
+
+    rig: Rig
+    grips: Annotated[list[Grip], 2]
+    source: Vector  # the lander's index, or -1 for an empty lane
+
+
+class Contact:
+    """A leg against one segment of the terrain."""
+
+    segment: float
+    count: float
+    features: Annotated[list[float], 2]  # A point keeps its impulses while its feature is the same.
+    points: Annotated[list[Point], 2]
+
+
+class Foot:
+    contacts: Annotated[list[Contact], 2]  # for an even and an odd segment
+
+
+class Site:
+    """What only one lander at a time is ever asked about."""
+
+    heights: Annotated[list[float], TERRAIN_POINTS]
+    normals_x: Annotated[list[float], SEGMENTS]
+    normals_y: Annotated[list[float], SEGMENTS]
+    peak: float
+    feet: Annotated[list[Foot], 2]
+    wind_power: float
+    turbulence: float
+    wind_clock: float
+    twist_clock: float
+
+
+HULL_PATH = 2
+FLAGS = 6  # where the legs' flags lie in an observation
+
+_BENCH = size_of(Lander) * LANES
+_SITES = _BENCH + size_of(Bench) * LANES
+_SITE = size_of(Site)
+_ROW = _SITES + _SITE * LANES
+
+_wide_lander, _lander = viewer(Lander, LANES, wide=True), viewer(Lander, LANES, wide=False)
+_wide_bench, _bench = viewer(Bench, LANES, wide=True), viewer(Bench, LANES, wide=False)
+_site = viewer(Site, 1, wide=False)
+
+
+def new_memory(landers: int) -> Array:
+    return aligned_zeros(-(-landers // LANES), _ROW)
+
+
+@inline
+def landers(memory: Array, block: int) -> Lander:
+    return _wide_lander(memory, block * _ROW)
+
+
+@inline
+def lander(memory: Array, index: int) -> Lander:
+    return _lander(memory, index // LANES * _ROW + index % LANES)
+
+
+@inline
+def benches(memory: Array, block: int) -> Bench:
+    return _wide_bench(memory, block * _ROW + _BENCH)
+
+
+@inline
+def bench(memory: Array, seat: int) -> Bench:
+    return _bench(memory, seat // LANES * _ROW + _BENCH + seat % LANES)
+
+
+@inline
+def site(memory: Array, index: int) -> Site:
+    return _site(memory, index // LANES * _ROW + _SITES + index % LANES * _SITE)

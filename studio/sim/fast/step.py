@@ -1,0 +1,177 @@
+"""One step of every living lander, in Box2D's order: contacts, velocities, positions, impacts.
+
+Whatever all landers do is done a block at a time. The few near the ground are visited one by one,
+and those that touch it are gathered onto benches, so that the costly sweeps run on full blocks.
+"""
+
+from studio.kernels.jit import inline, routine
+from studio.kernels.vectors import Vector, bits, lowest, where
+from studio.kernels.views import clear, copy
+from studio.sim.fast.airborne import solve_airborne
+from studio.sim.fast.constants import HULL_FACES, HULL_RADIUS, LEG_RADIUS, SKIN
+from studio.sim.fast.contacts import update_foot
+from studio.sim.fast.geometry import clearance_of, pose_of
+from studio.sim.fast.hips import find_stop
+from studio.sim.fast.impacts import IMPACT_GAP, gather_points, strike_hull, strike_leg
+from studio.sim.fast.rules import World, apply_forces, count_stillness, draw_weather, judge
+from studio.sim.fast.solver import points_in_use, solve_positions, solve_velocities
+from studio.sim.fast.state import (
+    HULL_PATH,
+    LANES,
+    LEFT,
+    POINTS,
+    RIGHT,
+    Body,
+    Lander,
+    Path,
+    Site,
+    bench,
+    benches,
+    lander,
+    landers,
+    site,
+)
+from studio.task import Array
+
+QUICK_SWEEPS = 48  # Landers that needed no more than this last step share benches.
+
+
+@inline
+def _find_contacts(one: Lander, ground: Site) -> None:
+    points = 0.0
+    for side in range(2):
+        if one.paths[side].clearance <= SKIN or one.touching > 0:
+            points += update_foot(one, ground, side)
+    one.touching = points
+    path = one.paths[HULL_PATH]
+    if path.clearance <= SKIN:
+        path.clearance = clearance_of(HULL_FACES, HULL_RADIUS, ground, pose_of(one.rig.hull))
+        one.wrecked = path.clearance <= SKIN
+
+
+@inline
+def _least_clearance(block: Lander) -> Vector:
+    paths = block.paths
+    return min(min(paths[RIGHT].clearance, paths[LEFT].clearance), paths[HULL_PATH].clearance)
+
+
+@inline
+def _begin_path(path: Path, body: Body) -> None:
+    path.x, path.y, path.angle = body.x, body.y, body.angle
+
+
+@inline
+def _end_path(path: Path, body: Body, radius: float) -> None:
+    turned = abs(body.angle - path.angle) * radius
+    path.clearance -= abs(body.x - path.x) + abs(body.y - path.y) + turned
+
+
+@routine
+def _begin(memory: Array, streams: Array, world: World, number: int) -> None:
+    """Take a block up to the solver, and its airborne landers through it."""
+    block = landers(memory, number)
+    rig, alive = block.rig, block.alive > 0.0
+    lanes = bits(alive)
+    while lanes:
+        index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
+        draw_weather(lander(memory, index), site(memory, index), streams[index], world.wind > 0)
+    lanes = bits(alive & ((_least_clearance(block) <= SKIN) | (block.touching > 0.0)))
+    while lanes:
+        index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
+        _find_contacts(lander(memory, index), site(memory, index))
+
+    apply_forces(block)
+    _begin_path(block.paths[HULL_PATH], rig.hull)
+    for side in range(2):
+        _begin_path(block.paths[side], rig.legs[side])
+        find_stop(rig.hull, rig.legs[side], rig.hips[side], 1.0 - 2 * side)
+    airborne = alive & (block.touching == 0.0)
+    if bits(airborne):
+        airborne = solve_airborne(rig, airborne)
+        solve_positions(rig, benches(memory, number).grips, 0, airborne)
+    block.benched = where(alive & ~airborne, 1.0, 0.0)
+
+
+@inline
+def _seat(memory: Array, index: int, seat: int) -> None:
+    if seat % LANES == 0:
+        fresh = benches(memory, seat // LANES)
+        fresh.source = fresh.source * 0.0 - 1.0
+        for side in range(2):
+            for k in range(POINTS):
+                clear(fresh.grips[side].points[k])
+    place = bench(memory, seat)
+    place.source = index
+    copy(lander(memory, index).rig, place.rig)
+    for side in range(2):
+        gather_points(site(memory, index).feet[side], place.grips[side])
+
+
+@inline
+def _unseat(memory: Array, seat: int) -> None:
+    place = bench(memory, seat)
+    index = int(place.source)
+    copy(place.rig, lander(memory, index).rig)
+    for side in range(2):
+        taken = 0
+        for parity in range(2):
+            contact = site(memory, index).feet[side].contacts[parity]
+            for k in range(int(contact.count)):
+                solved = place.grips[side].points[taken]
+                contact.points[k].push, contact.points[k].drag = solved.push, solved.drag
+                taken += 1
+
+
+@routine
+def _solve_grounded(memory: Array) -> None:
+    seats = 0
+    for quick in (False, True):  # A bench sweeps for as long as its slowest lander needs.
+        for number in range(len(memory)):
+            block = landers(memory, number)
+            lanes = bits(block.rig.sweeps <= QUICK_SWEEPS)
+            lanes = bits(block.benched > 0.0) & (lanes if quick else ~lanes)
+            while lanes:
+                index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
+                _seat(memory, index, seats)
+                seats += 1
+    for first in range(0, seats, LANES):
+        full = benches(memory, first // LANES)
+        seated = full.source >= 0.0
+        solve_velocities(full, seated)
+        points = max(points_in_use(full.grips[RIGHT]), points_in_use(full.grips[LEFT]))
+        solve_positions(full.rig, full.grips, points, seated)
+        for seat in range(first, min(first + LANES, seats)):
+            _unseat(memory, seat)
+
+
+@routine
+def _finish(memory: Array, number: int) -> None:
+    block = landers(memory, number)
+    count_stillness(block)
+    _end_path(block.paths[HULL_PATH], block.rig.hull, HULL_RADIUS)
+    for side in range(2):
+        _end_path(block.paths[side], block.rig.legs[side], LEG_RADIUS)
+    lanes = bits((block.alive > 0.0) & (_least_clearance(block) < IMPACT_GAP))
+    while lanes:
+        index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
+        one, ground = lander(memory, index), site(memory, index)
+        for side in range(2):
+            if one.paths[side].clearance < IMPACT_GAP:
+                strike_leg(one, ground, side, bench(memory, 0).grips[side])
+        if one.paths[HULL_PATH].clearance < IMPACT_GAP:
+            strike_hull(one, ground)
+    judge(block)
+
+
+@routine
+def advance(memory: Array, streams: Array, world: World) -> None:
+    """Step with the engine power that the caller has set. The caller also retires the finished."""
+    for number in range(len(memory)):
+        block = landers(memory, number)
+        block.benched = block.alive
+        if bits(block.alive > 0.0):
+            _begin(memory, streams, world, number)
+    _solve_grounded(memory)
+    for number in range(len(memory)):
+        if bits(landers(memory, number).alive > 0.0):
+            _finish(memory, number)

@@ -1,0 +1,67 @@
+"""Kernels that step landers for Python, one action at a time."""
+
+from studio.kernels.jit import inline, kernel
+from studio.kernels.throttle import power_for
+from studio.policy import INPUTS
+from studio.sim.fast.hips import hull_arm
+from studio.sim.fast.rules import FLYING, reset
+from studio.sim.fast.state import Lander, lander, site
+from studio.sim.fast.step import advance
+from studio.task import TERRAIN_POINTS, Array
+
+
+@inline
+def retire(one: Lander) -> None:
+    one.alive = one.main = one.side = one.wind = one.twist = 0.0
+
+
+@inline
+def observe(one: Lander, observations: Array, row: int) -> None:
+    for k in range(INPUTS):
+        observations[row, k] = one.observation[k]
+
+
+@kernel
+def step_landers(
+    memory: Array,
+    streams: Array,
+    world: Array,
+    actions: Array,
+    resets: Array,
+    observations: Array,
+    rewards: Array,
+    outcomes: Array,
+    ages: Array,
+) -> None:
+    """Step the living landers and fill in their rows. Where `resets` holds, begin an episode instead."""
+    for row in range(len(actions)):
+        one = lander(memory, row)
+        if resets[row]:
+            reset(one, site(memory, row), streams[row], world[0])
+        elif one.alive:
+            one.main, one.side = power_for(actions, row)
+    advance(memory, streams, world[0])
+    for row in range(len(actions)):
+        one = lander(memory, row)
+        if one.alive:
+            observe(one, observations, row)
+            rewards[row], outcomes[row], ages[row] = one.reward, one.outcome, one.age
+            if one.outcome != FLYING:
+                retire(one)
+
+
+@kernel
+def read_scene(memory: Array, poses: Array, terrain: Array) -> None:
+    for row in range(len(poses)):
+        rig = lander(memory, row).rig
+        origin = hull_arm(rig.hull.sin, rig.hull.cos)
+        for part, body in enumerate((rig.hull, rig.legs[0], rig.legs[1])):
+            poses[row, part, 0], poses[row, part, 1], poses[row, part, 2] = (
+                body.x,
+                body.y,
+                body.angle,
+            )
+        poses[row, 0, 0] += origin.x
+        poses[row, 0, 1] += origin.y
+        for k in range(TERRAIN_POINTS):
+            terrain[row, k] = site(memory, row).heights[k]
