@@ -14,6 +14,7 @@ COMMANDS = {
     "sweep": ("sweep", "sweep"),
     "evaluate": ("evaluate", "evaluate"),
     "convert": ("convert", "convert"),
+    "replay": ("replay", "replay"),
     "presets": ("presets", "presets"),
 }
 

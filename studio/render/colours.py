@@ -93,9 +93,9 @@ DARK = Colours(
     sky_top="#04060f",
     sky_horizon="#22305c",
     star="#e4ecff",
-    far_ridge="#1a2342",
-    ground="#596380",
-    ground_deep="#171b2b",
+    far_ridge="#161e3b",
+    ground="#66729a",
+    ground_deep="#151a2e",
     ground_rim="#b4c0e0",
 )
 
@@ -123,8 +123,8 @@ LIGHT = Colours(
     sky_horizon="#fdf0e2",
     star="#ffffff",
     far_ridge="#c3c6dc",
-    ground="#b3b1c0",
-    ground_deep="#6f718c",
+    ground="#d0cbd6",
+    ground_deep="#7f82a3",
     ground_rim="#fffaf0",
 )
 

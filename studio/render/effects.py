@@ -1,0 +1,94 @@
+"""Trail, dust and wreckage. Each is a function of the time alone, so scrubbing shows the same."""
+
+from math import cos, exp, sin
+
+import numpy as np
+from pygame import Rect, Surface
+
+from studio.render.camera import Camera
+from studio.render.colours import Colours, mixed
+from studio.render.ground import ground_height
+from studio.render.shot import EPILOGUE, between, step_at
+from studio.render.sprites import disc, glow, place_faded
+from studio.task import STEPS_PER_SECOND, Flight, Outcome
+
+TRAIL_EVERY = 4  # steps between dots, so that their spacing shows the speed
+DUST_LIFE = 36  # steps
+DUST_REACH = 3.2  # metres of height from which the main engine stirs the ground
+_LUCK = np.random.default_rng(0).random((64, 3)).tolist()
+
+
+def _joined(rects: list[Rect]) -> list[Rect]:
+    shown = [rect for rect in rects if rect]
+    return [shown[0].unionall(shown)] if shown else []
+
+
+def trail(canvas: Surface, camera: Camera, flight: Flight, time: float, colour: str) -> list[Rect]:
+    path = flight.poses[: step_at(flight, time) + 1 : TRAIL_EVERY, 0, :2][::-1]
+    radius = max(round(camera.scale * 0.04, 1), 1.0)
+    dots = [disc(radius, colour, opacity) for opacity in (0.9, 0.78, 0.66, 0.54, 0.42, 0.3)]
+    corners = np.stack([camera.column(path[:, 0]), camera.row(path[:, 1])], axis=1)
+    corners += 0.5 - dots[0].get_width() / 2
+    stamps = [(dots[min(age // 5, 5)], corner) for age, corner in enumerate(corners.tolist())]
+    return _joined(canvas.blits(stamps) or [])
+
+
+def _puff(
+    canvas: Surface, camera: Camera, x: float, y: float, radius: float, colour: str, opacity: float
+) -> Rect:
+    pixels = max(round(radius * 16) / 16 * camera.scale, 1.0)
+    return place_faded(canvas, disc(pixels, colour, blur=pixels * 1.6), camera.point(x, y), opacity)
+
+
+def dust(
+    canvas: Surface, camera: Camera, flight: Flight, time: float, colours: Colours
+) -> list[Rect]:
+    """Each step of thrust near the ground throws a puff sideways from where the exhaust hits."""
+    steps = slice(max(int(time) - DUST_LIFE + 1, 0), step_at(flight, time) + 1)
+    hulls = flight.poses[steps, 0]
+    heights = hulls[:, 1] - ground_height(flight, hulls[:, 0])
+    stirs = flight.power[steps, 0] * (1 - heights / DUST_REACH)
+    touched = []
+    for index in np.flatnonzero(stirs > 0.05).tolist():
+        born, (x, _, angle) = steps.start + index, hulls[index].tolist()
+        if cos(angle) < 0.5:
+            continue
+        age, (way, speed, lift) = (time - born) / DUST_LIFE, _LUCK[born % len(_LUCK)]
+        x += sin(angle) * heights[index]
+        x += (1 if way > 0.5 else -1) * (0.2 + (1 + 1.8 * speed) * (1 - exp(-2.2 * age)))
+        y = ground_height(flight, x) + 0.08 + 0.55 * lift * age
+        opacity = min(1.1 * stirs[index], 0.5) * (1 - age)
+        touched.append(_puff(canvas, camera, x, y, 0.14 + 0.3 * age, colours.ground_rim, opacity))
+    return _joined(touched)
+
+
+def wreck(
+    canvas: Surface, camera: Camera, flight: Flight, time: float, colours: Colours
+) -> list[Rect]:
+    """Smoke, a fireball and sparks, after a crash."""
+    age = (time - flight.steps) / EPILOGUE
+    if flight.outcome != Outcome.CRASHED or not 0 < age < 1:
+        return []
+    x, y, _ = between(flight.poses, time)[0].tolist()
+    touched, smoke = [], mixed(colours.ground_deep, colours.ground_rim, 0.35 * colours.dark)
+    spread = 1 - exp(-7 * age)
+    for way, speed, size in _LUCK[:12]:
+        at = x + (way - 0.5) * 1.9 * spread, y + speed * (0.7 * spread + 1.6 * age)
+        radius = 0.2 + (0.15 + 0.3 * size) * spread
+        touched.append(_puff(canvas, camera, *at, radius, smoke, 0.6 * spread * (1 - age)))
+    touched.append(glow(canvas, camera.point(x, y), 3 * camera.scale, "#ff7a2c", 1.3 - 2.4 * age))
+    for colour, count, life in (("#ff6a24", 9, 0.5), ("#ffc247", 6, 0.36), ("#fff8e0", 3, 0.2)):
+        for way, speed, size in _LUCK[20 : 20 + count] if age < life else ():
+            at = x + (way - 0.5) * 3.4 * life * spread, y + (speed - 0.2) * 2.2 * life * spread
+            radius = (0.25 + 0.3 * size) * (0.5 + spread)
+            touched.append(_puff(canvas, camera, *at, radius, colour, 1 - (age / life) ** 2))
+    seconds = (time - flight.steps) / STEPS_PER_SECOND
+    for way, speed, heat in _LUCK[30:60]:
+        heading, pace = 0.2 + 2.74 * way, 2.5 + 5 * speed
+        spark_x = x + pace * cos(heading) * seconds
+        spark_y = y + pace * sin(heading) * seconds + flight.task.gravity * 0.35 * seconds**2
+        if spark_y > ground_height(flight, spark_x):
+            colour = "#ffd27a" if heat > 0.5 and colours.dark else "#ff7a2c"
+            spark = disc(max(round(camera.scale * 0.04, 1), 1.0), colour)
+            touched.append(place_faded(canvas, spark, camera.point(spark_x, spark_y), 1 - age**2))
+    return _joined(touched)
