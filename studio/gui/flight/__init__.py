@@ -1,0 +1,1 @@
+"""Watching flights: the stage with its viewport and transport, and the view of a pilot's mind."""

@@ -1,0 +1,65 @@
+"""Flying by hand, on real Gymnasium. It runs on a worker thread, and knows no Qt."""
+
+import time
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from studio.gui.flight.reels import Hangar, Reel
+from studio.pilot import Pilot
+from studio.render.shot import Shot
+from studio.sim.engine import Halt
+from studio.sim.recording import Recorder
+from studio.task import STEPS_PER_SECOND, Array, Task
+
+READY = "↑ fires the main engine, ← and → steer. Press one to start."
+AGAIN = "Enter flies again, N takes the next seed."
+SIDE_THROTTLE = 0.7  # Full power spins the continuous lander faster than people can answer.
+
+
+@dataclass
+class Stick:
+    """Written by the GUI thread and read by the flying one."""
+
+    up: bool = False
+    left: bool = False
+    right: bool = False
+    speed: float = 0.0
+    """Times the speed of life. At 0 the flight waits."""
+
+    def action(self, task: Task, step: int) -> Array:
+        side = self.right - self.left
+        if task.continuous:
+            return np.array([[1 if self.up else -1, side * SIDE_THROTTLE]], np.float32)
+        # The discrete lander has one engine at a time, so two keys take turns.
+        if side and not (self.up and step % 2):
+            return np.array([2 + side])
+        return np.array([2 * self.up])
+
+
+def fly_by_hand(
+    hangar: Hangar, champion: Pilot, seed: int, stick: Stick, halt: Halt
+) -> Generator[Reel, None, Reel]:
+    """Yields the flight so far after every step, beside the champion's ghost."""
+    ghost = hangar.fly(champion, seed, halt)
+    recorder = Recorder(hangar.engine(halt), champion.task, np.array([seed]))
+    adviser = replace(champion, name=f"{champion.name or 'The champion'}, in your seat")
+
+    def so_far(prompt: str = "") -> Reel:
+        shot = Shot(recorder.flights()[0], "You", (ghost,), "ghost", prompt=prompt)
+        return Reel(champion, (shot,), (adviser,))
+
+    yield so_far(READY)
+    step, due = 0, time.monotonic()
+    while len(recorder.fleet.flying):
+        speed = stick.speed
+        # After a hiccup, carry on from now: a burst of steps would crash the player.
+        due = max(due + 1 / (STEPS_PER_SECOND * (speed or 1)), time.monotonic())
+        halt.wait(due - time.monotonic())
+        halt.check()
+        if stick.speed:
+            recorder.step(stick.action(champion.task, step))
+            step += 1
+            yield so_far()
+    return so_far(AGAIN)

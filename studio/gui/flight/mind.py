@@ -1,0 +1,263 @@
+"""A live diagram of the pilot on stage: inputs, hidden activations and outputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from studio.gui.flight.reels import Moment
+from studio.gui.flight.stage import Stage
+from studio.gui.flight.thoughts import INPUT_RANGES, Thought, think
+from studio.render.colours import Colours, mixed, rgb
+from studio.render.shot import signed
+from studio.task import OBSERVATIONS, Array
+
+EMPTY = "When a pilot flies, this shows what it senses, how its network responds, and what it does."
+HELP = (
+    "Left: the eight things that the pilot senses. Middle: its hidden units, blue when positive "
+    "and orange when negative, with the strongest signals as lines. Right: its throttles, or its "
+    "value for each action (a Q-learner's Q-values). The lit ones are acted on."
+)
+LEFT, RIGHT, CENTRE = (
+    Qt.AlignmentFlag.AlignLeft,
+    Qt.AlignmentFlag.AlignRight,
+    Qt.AlignmentFlag.AlignHCenter,
+)
+SMALLEST_DOT = 7  # pixels between units drawn as dots; a denser layer becomes a grid of cells
+
+
+class MindView(QWidget):
+    """It thinks only when it is painted, so it costs nothing while hidden."""
+
+    def __init__(self, stage: Stage, colours: Colours, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.thought: Thought | None = None
+        """What was last painted."""
+        self._colours = colours
+        self._moment = stage.moment
+        self.setMinimumSize(230, 150)
+        self.setAccessibleName("The pilot's mind")
+        self.setAccessibleDescription(HELP)
+        self.setToolTip(f"<p>{HELP}</p>")
+        stage.moment_changed.connect(self._follow)
+
+    def sizeHint(self) -> QSize:
+        return QSize(280, 220)
+
+    def set_colours(self, colours: Colours) -> None:
+        self._colours = colours
+        self.update()
+
+    def _follow(self, moment: Moment | None) -> None:
+        if moment != self._moment:
+            self._moment = moment
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        moment, room = self._moment, QRectF(self.rect()).adjusted(8, 2, -8, -4)
+        self.thought = think(moment.pilot.policy, moment.observation) if moment else None
+        with QPainter(self) as painter:
+            if not (moment and self.thought):
+                painter.setPen(QColor(self._colours.muted))
+                painter.drawText(
+                    room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, EMPTY
+                )
+                return
+            font = QFont(self.font())
+            font.setPixelSize(int(np.clip(min(room.width() / 26, room.height() / 16), 10, 18)))
+            painter.setFont(font)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            _Diagram(painter, self._colours, font.pixelSize()).draw(room, moment, self.thought)
+
+
+@dataclass(frozen=True)
+class _Column:
+    """Where a layer's units are, and how to paint them over the links."""
+
+    position: Callable[[int], QPointF]
+    paint: Callable[[], None]
+
+
+def _row(room: QRectF, index: int, count: int) -> QRectF:
+    height = room.height() / count
+    return QRectF(room.left(), room.top() + index * height, room.width(), height)
+
+
+@dataclass(frozen=True)
+class _Diagram:
+    painter: QPainter
+    colours: Colours
+    em: int
+
+    def draw(self, room: QRectF, moment: Moment, thought: Thought) -> None:
+        em, pilot = self.em, moment.pilot
+        title = QRectF(room.left(), room.top(), room.width(), 1.5 * em)
+        self._text(title, " · ".join(filter(None, (pilot.name, pilot.policy.summary))), LEFT)
+        body = room.adjusted(0, 1.7 * em, 0, -1.3 * em)
+        senses = body.adjusted(0, 0, 7.6 * em - body.width(), 0)
+        acts = body.adjusted(body.width() - 7.2 * em, 0, 0, 0)
+        middle = body.adjusted(senses.width() + 0.5 * em, 0, -acts.width() - 0.5 * em, 0)
+
+        columns = [self._inputs(senses, thought)]
+        width = middle.width() / max(len(thought.layers), 1)
+        for index, values in enumerate(thought.layers):
+            slot = QRectF(middle.left() + index * width, middle.top(), width, middle.height())
+            columns.append(self._hidden(slot, values))
+            gap = "… " if thought.omitted and values is thought.layers[-1] else ""
+            self._foot(slot, f"{gap}{len(values):,}", CENTRE)
+        columns.append(self._outputs(acts, thought))
+        for links, before, after in zip(thought.links, columns, columns[1:], strict=False):
+            for source, target, signal in links:
+                self._link(before.position(source), after.position(target), signal)
+        for column in columns:
+            column.paint()
+        if thought.bins:
+            self._bins(middle, thought)
+        elif not thought.links:
+            self.painter.setPen(QColor(self.colours.muted))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            self.painter.drawText(middle, flags, "Fixed rules, with no network")
+        scripted = not (thought.links or thought.bins)
+        self._foot(senses, "senses", LEFT)
+        kind = "throttles" if pilot.policy.continuous else "action" if scripted else "action values"
+        self._foot(acts, kind, RIGHT)
+
+    def _text(self, room: QRectF, text: str, side: Qt.AlignmentFlag, colour: str = "") -> None:
+        fitted = self.painter.fontMetrics().elidedText(
+            text, Qt.TextElideMode.ElideRight, ceil(room.width())
+        )
+        self.painter.setPen(QColor(colour or self.colours.muted))
+        self.painter.drawText(
+            room, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, fitted
+        )
+
+    def _foot(self, above: QRectF, text: str, side: Qt.AlignmentFlag) -> None:
+        self._text(QRectF(above.left(), above.bottom(), above.width(), 1.5 * self.em), text, side)
+
+    def _hue(self, value: float) -> str:
+        return self.colours.accent if value > 0 else self.colours.run(1)
+
+    def _dot(self, at: QPointF, radius: float, value: float) -> None:
+        self.painter.setPen(QColor(self.colours.disabled))
+        self.painter.setBrush(
+            QColor(mixed(self.colours.grid, self._hue(value), min(abs(value), 1)))
+        )
+        self.painter.drawEllipse(at, radius, radius)
+
+    def _link(self, start: QPointF, end: QPointF, signal: float) -> None:
+        if abs(signal) > 0.08:
+            colour = QColor(self._hue(signal))
+            colour.setAlphaF(0.75 * abs(signal))
+            self.painter.setPen(QPen(colour, 0))
+            self.painter.drawLine(start, end)
+
+    def _inputs(self, room: QRectF, thought: Thought) -> _Column:
+        radius = min(0.42 * self.em, room.height() / 20)
+
+        def position(unit: int) -> QPointF:
+            return QPointF(room.right() - radius, _row(room, unit, len(OBSERVATIONS)).center().y())
+
+        def paint() -> None:
+            for unit, (name, value) in enumerate(
+                zip(OBSERVATIONS, thought.inputs.tolist(), strict=True)
+            ):
+                line = _row(room, unit, len(OBSERVATIONS)).adjusted(0, 0, -1.3 * self.em, 0)
+                self._text(line, name, LEFT)
+                self._text(line, signed(value, 0 if "leg" in name else 2), RIGHT, self.colours.text)
+                self._dot(position(unit), radius, value / INPUT_RANGES[unit])
+
+        return _Column(position, paint)
+
+    def _hidden(self, room: QRectF, values: Array) -> _Column:
+        count = len(values)
+        if room.height() / count < SMALLEST_DOT:
+            return self._grid(room.adjusted(0.3 * self.em, 0, -0.3 * self.em, 0), values)
+
+        def position(unit: int) -> QPointF:
+            return _row(room, unit, count).center()
+
+        def paint() -> None:
+            radius = min(0.42 * self.em, 0.4 * room.height() / count)
+            for unit, value in enumerate(values.tolist()):
+                self._dot(position(unit), radius, value)
+
+        return _Column(position, paint)
+
+    def _grid(self, room: QRectF, values: Array) -> _Column:
+        """Square cells that fill the room as far as they can."""
+        width = min(room.width(), 0.4 * room.height())
+        fits = max(round(sqrt(len(values) * width / room.height())), 1)
+        across = next((n for n in (fits, fits - 1, fits + 1) if n and len(values) % n == 0), fits)
+        down = ceil(len(values) / across)
+        cell = min(room.width() / across, room.height() / down, self.em)
+        block = QRectF(0, 0, across * cell, down * cell)
+        block.moveCenter(room.center())
+
+        def position(unit: int) -> QPointF:
+            return block.topLeft() + QPointF(unit % across + 0.5, unit // across + 0.5) * cell
+
+        def paint() -> None:
+            rest = np.array(rgb(self.colours.grid))
+            hues = np.where(values[:, None] > 0, rgb(self._hue(1)), rgb(self._hue(-1)))
+            pixels = np.zeros((down * across, 4), np.uint8)
+            pixels[: len(values), :3] = rest + (hues - rest) * abs(values[:, None])
+            pixels[: len(values), 3] = 255
+            self.painter.drawImage(
+                block, QImage(pixels.data, across, down, QImage.Format.Format_RGBA8888)
+            )
+
+        return _Column(position, paint)
+
+    def _bins(self, room: QRectF, thought: Thought) -> None:
+        for index, (chosen, count) in enumerate(thought.bins):
+            line = _row(room, index, len(thought.bins))
+            pitch, height = line.width() / count, min(0.7 * self.em, line.height() - 2)
+            for cell in range(count):
+                box = QRectF(
+                    line.left() + cell * pitch, line.center().y() - height / 2, 0.85 * pitch, height
+                )
+                self.painter.fillRect(
+                    box, QColor(self.colours.accent if cell == chosen else self.colours.border)
+                )
+        self._foot(room, "table cell", CENTRE)
+
+    def _outputs(self, room: QRectF, thought: Thought) -> _Column:
+        em, values = self.em, thought.outputs.astype(float)
+        count, radius = len(values), 0.42 * em
+        # Throttles swing about the middle. Action values matter only against each other.
+        start = 0.5 if count == 2 else 0.0
+        ends = (values + 1) / 2 if count == 2 else (values - values.min()) / (np.ptp(values) or 1)
+
+        def position(unit: int) -> QPointF:
+            return QPointF(room.left() + radius, _row(room, unit, count).center().y())
+
+        def paint() -> None:
+            for unit, (name, lit) in enumerate(
+                zip(thought.output_names, thought.firing, strict=True)
+            ):
+                at, value = position(unit), values[unit]
+                line = QRectF(
+                    room.left() + 1.2 * em, at.y() - 1.25 * em, room.width() - 1.2 * em, 1.25 * em
+                )
+                ink = self.colours.text if lit else self.colours.muted
+                self._dot(at, radius, float(lit))
+                self._text(line.adjusted(0, 0, em, 0), name, LEFT, ink)
+                line.translate(0, 1.2 * em)
+                number = (
+                    signed(value, 2 if abs(value) < 10 else 1)
+                    if abs(value) < 1e3
+                    else f"{value:.0e}"
+                )
+                self._text(line, number, RIGHT, ink)
+                track = QRectF(line.left(), line.center().y() - 0.2 * em, 2.5 * em, 0.4 * em)
+                self.painter.fillRect(track, QColor(self.colours.border))
+                bar = track.adjusted(start * track.width(), 0, (ends[unit] - 1) * track.width(), 0)
+                self.painter.fillRect(
+                    bar.normalized(), QColor(self.colours.accent if lit else self.colours.muted)
+                )
+
+        return _Column(position, paint)

@@ -1,0 +1,105 @@
+"""Records what the stage plays. It runs on a worker thread, and knows no Qt."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from studio.errors import StudioError
+from studio.lab.setup import make_engine
+from studio.lab.warmup import ensure_compiled
+from studio.pilot import Pilot
+from studio.policy import Population
+from studio.render.shot import Shot
+from studio.sim.engine import Engine, Halt
+from studio.sim.recording import record
+from studio.task import Array, Flight, Task
+
+MOST_PANELS = 4
+MOST_GHOSTS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Generation:
+    population: Population
+    fitness: Array
+    task: Task
+    label: str
+
+
+PilotLoader = Callable[[], Sequence[Pilot]]
+Subject = Pilot | tuple[Pilot, ...] | PilotLoader | Generation
+"""Whom to fly: one pilot, several side by side, or a fleet."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reel:
+    """One seed's shots, and the pilot of each."""
+
+    subject: Subject
+    shots: tuple[Shot, ...]
+    pilots: tuple[Pilot, ...]
+
+    @property
+    def seed(self) -> int:
+        return self.shots[0].flight.seed
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A pilot, and what it sees just now."""
+
+    pilot: Pilot
+    flight: Flight
+    step: int
+
+    @property
+    def observation(self) -> Array:
+        return self.flight.observations[self.step]
+
+
+class Hangar:
+    """Starts each engine when it is first needed. One thread uses it at a time."""
+
+    def __init__(self) -> None:
+        self._engines: dict[str, Engine] = {}
+
+    def engine(self, halt: Halt, fast: bool = False) -> Engine:
+        name = "fast" if fast else "gymnasium"
+        if name not in self._engines:
+            self._engines[name] = make_engine(name, 1)
+        ensure_compiled("training" if fast else "flying", halt)
+        self._engines[name].halt = halt
+        return self._engines[name]
+
+    def close(self) -> None:
+        while self._engines:
+            self._engines.popitem()[1].close()
+
+    def fly(self, pilot: Pilot, seed: int, halt: Halt) -> Flight:
+        return record(self.engine(halt), pilot.task, pilot.policy, np.array([seed]))[0]
+
+    def reel(self, subject: Subject, seed: int, halt: Halt) -> Reel:
+        if isinstance(subject, Generation):
+            return self._fleet(subject, seed, halt)
+        cast = subject() if callable(subject) else subject
+        pilots = (cast,) if isinstance(cast, Pilot) else tuple(cast)[:MOST_PANELS]
+        if not pilots:
+            raise StudioError("There is no champion to show yet.")
+        shots = tuple(Shot(self.fly(pilot, seed, halt), pilot.name) for pilot in pilots)
+        return Reel(subject, shots, pilots)
+
+    def _fleet(self, generation: Generation, seed: int, halt: Halt) -> Reel:
+        """The fittest in full, and ghosts spread evenly through the ranks down to the last."""
+        population, task = generation.population, generation.task
+        ranked = np.argsort(-generation.fitness, kind="stable")
+        count = min(len(ranked), MOST_GHOSTS + 1)
+        members = ranked[np.linspace(0, len(ranked) - 1, count).round().astype(int)]
+        shown = Population(population.shape, population.genes[members])
+        engine = self.engine(halt, fast=True)
+        best, *ghosts = record(engine, task, shown, np.full(count, seed), np.arange(count))
+        label = generation.label or "This generation"
+        caption = label if count == len(ranked) else f"{label} · {count} of {len(ranked):,}"
+        fitness = tuple(generation.fitness[members].tolist())
+        shot = Shot(best, caption, tuple(ghosts), fitness=fitness)
+        return Reel(generation, (shot,), (Pilot(shown[0], task, f"Fittest of {label}"),))

@@ -1,0 +1,324 @@
+"""The viewport with its transport: everything that the window needs in order to show flights."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from time import monotonic
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup, QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from studio.gui.flight.exporting import ask_video
+from studio.gui.flight.playback import Playback
+from studio.gui.flight.programme import Programme, View
+from studio.gui.flight.reels import Generation, Moment, PilotLoader, Reel
+from studio.gui.flight.transport import MENU_VIEWS, SPEEDS, Transport
+from studio.gui.flight.viewport import Viewport
+from studio.gui.icons import icon
+from studio.gui.jobs import Job
+from studio.lab.warmup import is_compiled
+from studio.pilot import Pilot
+from studio.policy import Population
+from studio.render.colours import Colours
+from studio.render.shot import duration, step_at
+from studio.task import STEPS_PER_SECOND, Array, Task
+
+PREFETCH = 0.8  # seconds before a reel ends: late, so that the next one has the newest champion
+FOLLOW_GAP = 0.06  # seconds between updates of the scrubber and the mind, while playing
+EMPTY = "Press Start to train a pilot, or drop a genome here to watch it fly."
+PREPARING = "Preparing the flight…"
+COMPILING = "Compiling for this processor. This happens only once…"
+STICK_KEYS = {Qt.Key.Key_Up: "up", Qt.Key.Key_Left: "left", Qt.Key.Key_Right: "right"}
+
+
+class Stage(QWidget):
+    """Replays real Gymnasium flights, which it records off the GUI thread."""
+
+    failed = Signal(str)
+    notified = Signal(str)
+    """A line for the status bar."""
+    moment_changed = Signal(object)
+    """`moment`, a few times a second."""
+
+    def __init__(self, colours: Colours, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._colours = colours
+        self._panel = 0
+        self._followed = 0.0
+        self.programme = Programme(self)
+        self.playback = Playback(self)
+        self.exporter = Job(self)
+        self._make_actions()
+        self._make_widgets()
+        self._connect()
+        self.playback.hold("hidden", True)
+        self._refresh()
+
+    def show_pilot(self, pilot: Pilot | None, at_once: bool = False) -> None:
+        """Set the champion. Unless `at_once`, it waits until the flight on show has ended."""
+        self.programme.offer(View.CHAMPION, pilot)
+        if at_once:
+            self._open(View.CHAMPION)
+
+    def replay(self, pilot: Pilot, seed: int | None = None) -> None:
+        """Watch another pilot until the user goes back. Given a seed, repeat that flight."""
+        self.compare([pilot], seed)
+
+    def compare(self, pilots: Sequence[Pilot], seed: int | None = None) -> None:
+        """As `replay`, for up to four pilots side by side."""
+        self.programme.offer(View.GUESTS, tuple(pilots))
+        self._open(View.GUESTS, seed, repeat=seed is not None)
+
+    def offer_eras(self, load: PilotLoader | None) -> None:
+        """`load` is called on a worker thread, for each flight of the Eras view."""
+        self.programme.offer(View.ERAS, load)
+
+    def offer_generation(
+        self,
+        population: Population | None,
+        fitness: Array | None = None,
+        task: Task | None = None,
+        label: str = "",
+    ) -> None:
+        """Keep a generation for the Fleet view. Its arrays must not change afterwards."""
+        generation = None
+        if population is not None and fitness is not None and task is not None:
+            generation = Generation(population, fitness, task, label)
+        self.programme.offer(View.FLEET, generation)
+
+    def set_colours(self, colours: Colours) -> None:
+        self._colours = colours
+        self.viewport.set_colours(colours)
+        self._refresh()
+
+    def menu_actions(self) -> list[QAction]:
+        gaps = QAction(self), QAction(self)
+        for gap in gaps:
+            gap.setSeparator(True)
+        transport = self._play, self._restart, self._skip
+        return [*transport, gaps[0], *self._views.values(), gaps[1], self._export]
+
+    def shutdown(self) -> None:
+        self.playback.hold("closed", True)
+        self.exporter.shutdown()
+        self.programme.shutdown()
+
+    @property
+    def moment(self) -> Moment | None:
+        """Of the panel last clicked."""
+        if not (reel := self.programme.reel):
+            return None
+        panel = min(self._panel, len(reel.shots) - 1)
+        flight = reel.shots[panel].flight
+        return Moment(reel.pilots[panel], flight, step_at(flight, self.playback.time))
+
+    def _action(self, text: str, tip: str, run: Callable[[], None]) -> QAction:
+        action = QAction(text, self, toolTip=tip, iconText=text.partition("\t")[0])
+        action.triggered.connect(lambda: run())
+        return action
+
+    def _make_actions(self) -> None:
+        self._play = self._action("Pause flight", "Play or pause the flight (Space)", self._toggle)
+        self._restart = self._action("Fly again\tHome", "Back to the start (Home)", self._rewind)
+        self._skip = self._action("Next seed\tN", "Fly the next seed (N)", self._next_seed)
+        self._export = self._action("Export flight…", "", self._export_or_cancel)
+        self._views, group = {}, QActionGroup(self)
+        for view, tip in MENU_VIEWS.items():
+            self._views[view] = self._action(view.value, tip, partial(self._open, view))
+            self._views[view].setCheckable(True)
+            group.addAction(self._views[view])
+
+    def _make_widgets(self) -> None:
+        self.viewport = Viewport(self._colours)
+        self.transport = Transport(self._restart, self._play, self._skip, self._export)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.viewport, 1)
+        column.addWidget(self.transport)
+        self.setFocusProxy(self.viewport)
+        self.viewport.installEventFilter(self)
+
+    def _connect(self) -> None:
+        programme, playback, transport = self.programme, self.playback, self.transport
+        programme.began.connect(self._begin)
+        programme.grew.connect(self._grow)
+        programme.changed.connect(self._refresh)
+        programme.failed.connect(self._fail)
+        playback.moved.connect(self._show_time)
+        playback.ended.connect(programme.advance)
+        playback.changed.connect(self._refresh)
+        playback.changed.connect(self._follow)
+        self.exporter.progressed.connect(self.notified.emit)
+        self.exporter.finished.connect(self.notified.emit)
+        self.exporter.failed.connect(self.failed)
+        self.exporter.busy_changed.connect(self._refresh)
+        self.viewport.panel_clicked.connect(self._choose_panel)
+        self.transport.back.clicked.connect(lambda: self._open(View.CHAMPION))
+        transport.scrubber.valueChanged.connect(self._scrub)
+        transport.scrubber.sliderPressed.connect(lambda: playback.hold("scrubbing", True))
+        transport.scrubber.sliderReleased.connect(lambda: playback.hold("scrubbing", False))
+        transport.speed.currentIndexChanged.connect(lambda i: playback.set_speed(SPEEDS[i]))
+        transport.seed.valueChanged.connect(lambda seed: self._open(programme.view, seed, True))
+        transport.view.activated.connect(lambda i: self._open(transport.view.itemData(i)))
+
+    def _open(self, view: View, seed: int | None = None, repeat: bool = False) -> None:
+        self.programme.open(view, seed, repeat)
+        self.playback.set_playing(view != View.BY_HAND)  # By hand, the first key starts it.
+        if view == View.BY_HAND:
+            self.viewport.setFocus()
+
+    def _next_seed(self) -> None:
+        self._open(self.programme.view, self.programme.following)
+
+    def _toggle(self) -> None:
+        if self.programme.reel is None or self.playback.time < self.playback.length:
+            self.playback.set_playing(not self.playback.playing)
+        else:
+            self._rewind()
+
+    def _rewind(self) -> None:
+        if self.programme.live:
+            self._open(View.BY_HAND)
+        else:
+            self._scrub(0)
+            self.playback.set_playing(True)
+
+    def _scrub(self, step: float) -> None:
+        self.playback.seek(step)
+        self._follow()
+
+    def _choose_panel(self, panel: int) -> None:
+        self._panel = panel
+        self._follow()
+
+    def _export_or_cancel(self) -> None:
+        if self.exporter.busy:
+            self.exporter.cancel()
+            self.notified.emit("Export cancelled")
+        elif reel := self.programme.reel:
+            self.playback.hold("choosing a file", True)
+            if work := ask_video(self, reel.shots, self._colours):
+                self.exporter.start(work)
+            self.playback.hold("choosing a file", False)
+
+    def _begin(self, reel: Reel) -> None:
+        self.viewport.show_shots(reel.shots)
+        self.playback.load(duration(reel.shots))
+        self._follow()
+
+    def _grow(self, reel: Reel) -> None:
+        self.viewport.extend_shots(reel.shots)
+        self.playback.load(duration(reel.shots), at=reel.shots[0].flight.steps)
+
+    def _fail(self, message: str) -> None:
+        self.viewport.show_message(f"{message}\nPress Next seed to try again.")
+        self.failed.emit(message)
+
+    def _show_time(self, time: float) -> None:
+        playback = self.playback
+        self.viewport.show_time(time)
+        if monotonic() - self._followed > FOLLOW_GAP or time >= playback.length:
+            self._follow()
+        ending = playback.length - time < PREFETCH * STEPS_PER_SECOND * playback.speed
+        if ending and playback.playing and self.programme.reel:
+            self.programme.prefetch()
+
+    def _follow(self) -> None:
+        self._followed = monotonic()
+        self.transport.show_position(int(self.playback.time), self.playback.length)
+        self.moment_changed.emit(self.moment)
+
+    def _refresh(self) -> None:
+        """Make every control tell the truth."""
+        programme, playback, transport = self.programme, self.playback, self.transport
+        ready, exporting = programme.reel is not None, self.exporter.busy
+        playback.hold("live", programme.live)
+        programme.stick.speed = playback.speed * playback.playing
+        if not ready:
+            waiting = PREPARING if is_compiled("flying") else COMPILING
+            self.viewport.show_message(waiting if programme.waiting else EMPTY)
+            playback.load(0)
+        self.viewport.set_note("A newer champion flies next" if programme.outdated else "")
+
+        word = "Pause" if playback.playing else "Play"
+        self._play.setText(f"{word} flight\tSpace")
+        self._play.setIconText(f"{word} flight")
+        self._export.setText("Cancel flight export" if exporting else "Export flight…")
+        self._export.setIconText(self._export.text())
+        self._export.setToolTip("Cancel the export" if exporting else "Save as a GIF or MP4")
+        for action, name, enabled in (
+            (self._play, word.lower(), ready),
+            (self._restart, "restart", ready),
+            (self._skip, "next", programme.offers(programme.view)),
+            (
+                self._export,
+                "close" if exporting else "film",
+                exporting or (ready and not programme.live),
+            ),
+        ):
+            action.setIcon(icon(name, self._colours.text))
+            action.setEnabled(enabled)
+        for view, action in self._views.items():
+            action.setEnabled(programme.offers(view))
+            action.setChecked(view == programme.view)
+        transport.show_views(programme.view, programme.offers)
+        transport.show_seed(programme.seed)
+        transport.seed.setEnabled(programme.offers(programme.view))
+        transport.scrubber.setEnabled(ready and not programme.live)
+        self.transport.back.setVisible(
+            programme.view == View.GUESTS and programme.offers(View.CHAMPION)
+        )
+
+    def _steer(self, event: QKeyEvent, down: bool) -> bool:
+        """Whether the key belongs to the flight by hand."""
+        control = STICK_KEYS.get(Qt.Key(event.key()))
+        if not (control and self.programme.view == View.BY_HAND):
+            return False
+        if self.programme.live and not event.isAutoRepeat():
+            setattr(self.programme.stick, control, down)
+            if down and not self.playback.playing:
+                self.playback.set_playing(True)
+        return self.programme.live or self.playback.playing
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._steer(event, True):
+            return
+        speed, key = self.transport.speed, Qt.Key
+        match event.key():
+            case key.Key_Space:
+                self._play.trigger()
+            case key.Key_Home:
+                self._restart.trigger()
+            case key.Key_N:
+                self._skip.trigger()
+            case key.Key_Left | key.Key_Right:
+                self.playback.set_playing(False)
+                self._scrub(int(self.playback.time) + (1 if event.key() == key.Key_Right else -1))
+            case key.Key_Plus | key.Key_Equal:
+                speed.setCurrentIndex(min(speed.currentIndex() + 1, speed.count() - 1))
+            case key.Key_Minus:
+                speed.setCurrentIndex(max(speed.currentIndex() - 1, 0))
+            case key.Key_Return | key.Key_Enter if self.programme.view == View.BY_HAND:
+                self._open(View.BY_HAND)
+            case key.Key_Escape if self.programme.view != View.CHAMPION:
+                self._open(View.CHAMPION)
+            case _:
+                super().keyPressEvent(event)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if not self._steer(event, False):
+            super().keyReleaseEvent(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut and self.programme.live:
+            stick = self.programme.stick  # Its keys will be let go where this cannot hear.
+            stick.up = stick.left = stick.right = False
+            self.playback.set_playing(False)
+        return False
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.playback.hold("hidden", False)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.playback.hold("hidden", True)
