@@ -1,0 +1,126 @@
+"""One pilot over many episodes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from studio.gui.judge import figures
+from studio.gui.judge.episode_list import Column, EpisodeList
+from studio.gui.judge.page import Page, worded
+from studio.gui.plots.plot import Plot
+from studio.gui.plots.pointing import Pick
+from studio.lab.evaluation import Estimate
+from studio.lab.race import so_far
+from studio.pilot import Pilot
+from studio.render.colours import Colours
+from studio.render.shot import signed
+from studio.sim.engine import Engine
+from studio.task import ENDINGS, Array, Episodes, Outcome
+
+Judged = tuple[Pilot, Episodes]
+TWO_ROWS = 340  # pixels of height from which every plot shows at once
+
+# Each plot's figure, and the value along its x that finds an episode to replay.
+_PLOTS: dict[str, tuple[Callable[..., figures.Chart], Callable[[Episodes], Array]]] = {
+    "returns": (figures.returns, lambda episodes: episodes.returns),
+    "touchdowns": (figures.touchdowns, figures.offsets),
+    "outcomes": (figures.outcomes, lambda episodes: episodes.outcomes - Outcome.LANDED),
+    "lengths": (figures.lengths, lambda episodes: episodes.lengths),
+    "fuel": (figures.fuel, lambda episodes: episodes.fuel),
+}
+
+
+class EpisodesPage(Page[Judged]):
+    title = "Episodes"
+    verb = "Evaluate"
+    invitation = (
+        "Press Evaluate to fly a pilot on real Gymnasium, on seeds that it never trained on.\n"
+        "You get its score with a 95% interval, its touchdowns, and its worst flights to replay."
+    )
+
+    def __init__(self, colours: Colours) -> None:
+        super().__init__()
+        self.list = EpisodeList(colours, "Episodes, worst first")
+        self.list.chosen.connect(self._replay)
+        self.plots = {name: Plot(colours, "Click to replay") for name in _PLOTS}
+        for name, plot in self.plots.items():
+            plot.picked.connect(partial(self._replay_nearest, name))
+        self.more = QPushButton(flat=True)
+        """Flips between the rows of plots while only one fits. The tab puts it in its bar."""
+        self.more.setToolTip("Show the other plots. Make this tab taller to see them all at once.")
+        self.more.setCheckable(True)
+        self.more.toggled.connect(self.fit_rows)
+
+        self._rows, both = (QWidget(), QWidget()), QWidget()
+        column = QVBoxLayout(both)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        shares = {"returns": 1, "touchdowns": 1}, {"outcomes": 4, "lengths": 3, "fuel": 3}
+        for widget, stretches in zip(self._rows, shares, strict=True):
+            row = QHBoxLayout(widget)
+            row.setContentsMargins(0, 0, 0, 0)
+            row.setSpacing(0)
+            for name, stretch in stretches.items():
+                row.addWidget(self.plots[name], stretch)
+            column.addWidget(widget, 1)
+        self._rows[1].hide()
+        self._arrange(self.list, both)
+
+    @staticmethod
+    def judge(
+        engine: Engine, pilots: Sequence[Pilot], episodes: int
+    ) -> Iterator[tuple[Judged, float]]:
+        for flown in so_far(engine, pilots[0], episodes):
+            yield (pilots[0], flown), len(flown) / episodes
+
+    def _fill(self, result: Judged) -> None:
+        pilot, episodes = result
+        world, shares = pilot.task.world_label, episodes.shares()
+        endings = [f"{end.label} {shares[end.key]:.0%}" for end in ENDINGS if shares[end.key]]
+        self.summary.tell(
+            pilot.name,
+            worded(Estimate.of(episodes.returns)),
+            f"{len(episodes):,} Gymnasium episodes, {world or 'standard world'}",
+            ", ".join([*endings, f"on the pad {episodes.on_pad.mean():.0%}"]),
+        )
+        self.list.show_columns(
+            [
+                Column("Seed", episodes.seeds),
+                Column("Return", episodes.returns, signed),
+                Column("Steps", episodes.lengths),
+                Column(
+                    "Ending",
+                    episodes.outcomes,
+                    lambda o: Outcome(o).label,
+                    lambda o: Outcome(o).key,
+                ),
+            ]
+        )
+        for name, (figure, _) in _PLOTS.items():
+            self.plots[name].show_figure(figure(episodes, pilot.task))
+        self.fit_rows()
+
+    def fit_rows(self) -> None:
+        tall, flipped = self.height() >= TWO_ROWS, self.more.isChecked()
+        self._rows[0].setVisible(tall or not flipped)
+        self._rows[1].setVisible(tall or flipped)
+        self.more.setText("‹ Returns" if flipped else "More plots ›")
+        self.more.setVisible(not tall and self.result is not None and not self.isHidden())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit_rows()
+
+    def _replay(self, row: int) -> None:
+        if self.result:
+            pilot, episodes = self.result
+            self.chosen.emit((pilot,), int(episodes.seeds[row]))
+
+    def _replay_nearest(self, name: str, pick: Pick) -> None:
+        """Of equally near episodes, the worst."""
+        if self.result:
+            episodes = self.result[1]
+            worst_first = episodes.returns.argsort()
+            distances = abs(_PLOTS[name][1](episodes)[worst_first] - pick.x)
+            self._replay(int(worst_first[distances.argmin()]))

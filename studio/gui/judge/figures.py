@@ -1,0 +1,150 @@
+"""The figures that judge a pilot, as data with no Qt in it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from studio.gui.plots.figure import SOLVED_RULE, Bars, Chart, Dots, Heatmap, Line, Rule, histogram
+from studio.lab.evaluation import Estimate
+from studio.lab.race import Race
+from studio.lab.robustness import GRAVITIES, STANDARD, WINDS, Cell
+from studio.task import ENDINGS, PAD_RIGHT, SOLVED, WIDTH, Array, Episodes, Outcome, Task
+
+MOST_DOTS = 2000
+FLAG = PAD_RIGHT - WIDTH / 2
+
+
+def _titled(title: str, task: Task) -> str:
+    return f"{title} ({task.world_label})" if task.world_label else title
+
+
+def _dotted(title: str, count: int) -> str:
+    return title if count <= MOST_DOTS else f"{title}, first {MOST_DOTS:,}"
+
+
+def _bins(values: Array) -> int:
+    return int(np.clip(2 * np.sqrt(len(values)), 8, 40))
+
+
+def _spread(title: str, label: str, values: Array, episodes: Episodes, *rules: Rule) -> Chart:
+    groups = [(end.label, values[episodes.outcomes == end], end.key) for end in ENDINGS]
+    return Chart(title, label, "Episodes", histogram(groups, _bins(values)), rules=rules)
+
+
+def returns(episodes: Episodes, task: Task) -> Chart:
+    solved = Rule(SOLVED, SOLVED_RULE.label, vertical=True)
+    return _spread(_titled("Returns", task), "Return", episodes.returns, episodes, solved)
+
+
+def lengths(episodes: Episodes, task: Task) -> Chart:
+    return _spread(_titled("Lengths", task), "Steps", episodes.lengths, episodes)
+
+
+def fuel(episodes: Episodes, task: Task) -> Chart:
+    return _spread(_titled("Fuel", task), "Points spent on fuel", episodes.fuel, episodes)
+
+
+def outcomes(episodes: Episodes, task: Task) -> Chart:
+    places = np.arange(len(ENDINGS))
+    counts = np.diag([np.sum(episodes.outcomes == end) for end in ENDINGS])
+    on_pad = (places == 0) * episodes.on_pad.sum()
+    bars = [
+        Bars("on the pad", places, on_pad, "landed"),
+        Bars("off the pad", places, counts[0] - on_pad, "muted"),
+        *(Bars("", places, counts[i], end.key) for i, end in enumerate(ENDINGS) if i),
+    ]
+    table = [
+        ("outcome", "episodes"),
+        ("landed on the pad", int(on_pad[0])),
+        ("landed off the pad", int(counts[0, 0] - on_pad[0])),
+        *((end.label, int(counts[i, i])) for i, end in enumerate(ENDINGS) if i),
+    ]
+    names = [end.label for end in ENDINGS]
+    return Chart(_titled("Outcomes", task), "", "Episodes", bars, categories=names, table=table)
+
+
+def offsets(episodes: Episodes) -> Array:
+    """Where each episode ended, in metres right of the pad's middle."""
+    return episodes.final_x - WIDTH / 2
+
+
+def touchdowns(episodes: Episodes, task: Task) -> Chart:
+    x, y, ends = (v[:MOST_DOTS] for v in (offsets(episodes), episodes.returns, episodes.outcomes))
+    dots = [Dots(e.label, x[ends == e], y[ends == e], e.key) for e in ENDINGS if e in ends]
+    reach = max(float(abs(x).max()), FLAG) + 0.8
+    columns = episodes.seeds, episodes.returns, episodes.lengths, episodes.fuel, offsets(episodes)
+    rows = zip(
+        *(column.tolist() for column in columns),
+        episodes.on_pad.tolist(),
+        (Outcome(outcome).key for outcome in episodes.outcomes.tolist()),
+        strict=True,
+    )
+    return Chart(
+        _titled(_dotted("Touchdowns", len(episodes)), task),
+        "Metres from the pad's middle",
+        "Return",
+        dots,
+        rules=[Rule(-FLAG, "flag", vertical=True), Rule(FLAG, "flag", vertical=True)],
+        x_range=(-reach, reach),
+        table=[("seed", "return", "steps", "fuel", "metres", "on_pad", "outcome"), *rows],
+    )
+
+
+def robustness(cells: Mapping[Cell, Episodes]) -> tuple[Heatmap, Heatmap]:
+    """The mean score and the share of landings in each world."""
+    values = np.full((2, 1, len(GRAVITIES), len(WINDS)), np.nan)
+    table: list[tuple[object, ...]] = [("gravity", "wind", "episodes", "mean", "ci95", "landed")]
+    for (row, column), episodes in sorted(cells.items()):
+        score, landed = Estimate.of(episodes.returns), episodes.shares()["landed"]
+        values[:, 0, row, column] = score.mean, 100 * landed
+        table.append((GRAVITIES[row], WINDS[column], score.count, score.mean, score.ci95, landed))
+
+    def grid(title: str, label: str, cells: Array, limits: tuple[float, float]) -> Heatmap:
+        winds = [f"{wind:g}" if wind else "none" for wind in WINDS]
+        axes = "Wind power", "Gravity", winds, [f"{gravity:g}" for gravity in GRAVITIES]
+        ring = 0, *STANDARD
+        return Heatmap(
+            title, *axes, cells, value_label=label, limits=limits, ringed=ring, table=table
+        )
+
+    return (
+        grid("Score against wind and gravity", "Mean score", values[0], (-100, 300)),
+        grid("Landings, %", "Landed, %", values[1], (0, 100)),
+    )
+
+
+def head_to_head(race: Race) -> Chart:
+    first, second = race.pilots
+    ours, theirs = (episodes.returns for episodes in race.episodes)
+    x, y = theirs[:MOST_DOTS], ours[:MOST_DOTS]
+    ends = np.array([min(x.min(), y.min()) - 5, max(x.max(), y.max()) + 5])
+    rows = zip(
+        *(v.tolist() for v in (race.episodes[0].seeds, ours, theirs, race.leads)), strict=True
+    )
+    return Chart(
+        _titled(_dotted("Returns, seed by seed", len(ours)), first.task),
+        second.name,
+        first.name,
+        [
+            Line("", ends, ends, "muted", width=1, dashed=True),
+            Dots("", x[y >= x], y[y >= x], 0),
+            Dots("", x[y < x], y[y < x], 1),
+        ],
+        table=[("seed", first.name, second.name, "difference"), *rows],
+    )
+
+
+def leads(race: Race) -> Chart:
+    (first, second), values = race.pilots, race.leads
+    groups = [
+        (f"{first.name} ahead", values[values > 0], 0),
+        (f"{second.name} ahead", values[values < 0], 1),
+        ("level", values[values == 0], "muted"),
+    ]
+    return Chart(
+        _titled("Paired differences", first.task),
+        f"{first.name} − {second.name}",
+        "Seeds",
+        histogram(groups, _bins(values)),  # type: ignore[arg-type]
+        rules=[Rule(0, vertical=True), Rule(race.lead.mean, "mean", vertical=True)],
+    )

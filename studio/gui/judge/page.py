@@ -1,0 +1,88 @@
+"""What the three ways of judging have in common."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedWidget, QVBoxLayout, QWidget
+
+from studio.gui.judge.episode_list import EpisodeList
+from studio.gui.judge.summary import Summary
+from studio.gui.plots.plot import Plot
+from studio.lab.evaluation import Estimate
+from studio.pilot import Pilot
+from studio.render.colours import Colours
+from studio.sim.engine import Engine
+
+Result = TypeVar("Result")
+
+
+def worded(estimate: Estimate) -> str:
+    return str(estimate).replace("-", "−")
+
+
+class Page(QStackedWidget, Generic[Result]):
+    """An invitation until there is a result. Then a summary on the left, and plots beside it."""
+
+    title: ClassVar[str]
+    verb: ClassVar[str]
+    invitation: ClassVar[str]
+    default_episodes: ClassVar[int] = 100
+
+    chosen = Signal(object, object)
+    """Pilots and a seed that the user wants to watch."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.result: Result | None = None
+        self.episodes = self.default_episodes
+        self.summary = Summary()
+        self._notice = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._notice.setProperty("role", "muted")
+        self._notice.setContentsMargins(48, 0, 48, 16)
+        self.addWidget(self._notice)
+        self.clear(self.invitation)
+
+    @staticmethod
+    def judge(
+        engine: Engine, pilots: Sequence[Pilot], episodes: int
+    ) -> Iterator[tuple[Result, float]]:
+        """Runs on a worker thread. Yields the result so far, and the fraction done."""
+        raise NotImplementedError
+
+    def _fill(self, result: Result) -> None:
+        raise NotImplementedError
+
+    def show_result(self, result: Result) -> None:
+        self.result = result
+        self._fill(result)
+        self.setCurrentIndex(1)
+
+    def clear(self, notice: str) -> None:
+        self.result = None
+        self._notice.setText(notice)
+        self.setCurrentIndex(0)
+
+    def set_colours(self, colours: Colours) -> None:
+        for plot in self.findChildren(Plot):
+            plot.set_colours(colours)
+        for episodes in self.findChildren(EpisodeList):
+            episodes.set_colours(colours)
+
+    def _arrange(self, episodes: EpisodeList | None, *plots: QWidget) -> None:
+        left = QWidget()
+        left.setFixedWidth(272)
+        column = QVBoxLayout(left)
+        column.setContentsMargins(8, 4, 0, 4)
+        column.setSpacing(4)
+        column.addWidget(self.summary)
+        column.addWidget(episodes or QWidget(), 1)
+        content = QWidget()
+        row = QHBoxLayout(content)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(4)
+        row.addWidget(left)
+        for plot in plots:
+            row.addWidget(plot, 1)
+        self.addWidget(content)

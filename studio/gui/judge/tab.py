@@ -1,0 +1,256 @@
+"""The Evaluation tab: choose pilots and a way to judge them, and follow the work."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QSpinBox,
+    QStackedWidget,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from studio.gui.jobs import Job
+from studio.gui.judge.episodes_page import EpisodesPage
+from studio.gui.judge.page import Page
+from studio.gui.judge.race_page import RacePage
+from studio.gui.judge.robustness_page import RobustnessPage
+from studio.lab.pilots import bundled_pilots, open_pilot
+from studio.lab.race import moved_to
+from studio.lab.warmup import ensure_compiled
+from studio.pilot import Pilot
+from studio.render.colours import Colours
+from studio.sim.engine import Engine, Halt
+from studio.sim.gym_engine import GymEngine
+from studio.task import Task
+
+Loader = Callable[[], Pilot]
+Judge = Callable[[Engine, Sequence[Pilot], int], Iterator[tuple[Any, float]]]
+
+MOST_EPISODES = 100_000
+WORLDS = {"Its own world": None, "Standard world": Task(), "With wind": Task(wind=True)}
+
+
+def _judge(
+    judge: Judge,
+    entrants: Sequence[tuple[str, Loader]],
+    world: Task | None,
+    episodes: int,
+    halt: Halt,
+) -> Iterator[tuple[Any, float]]:
+    with GymEngine(halt=halt) as engine:
+        ensure_compiled("flying", halt)
+        pilots = [replace(load(), name=name) for name, load in entrants]
+        engine.batch = min(max(episodes // 20, 20), 500)  # small enough to show progress
+        yield from judge(engine, [moved_to(p, world or p.task) for p in pilots], episodes)
+
+
+def _choice(name: str, tip: str) -> QComboBox:
+    box = QComboBox(minimumContentsLength=6)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    box.setMaximumWidth(260)
+    box.setAccessibleName(name)
+    box.setToolTip(tip)
+    return box
+
+
+class EvaluationTab(QWidget):
+    replay_requested = Signal(object, object)
+    """A pilot, with the world that it was judged in, and a seed."""
+    race_requested = Signal(object, object)
+    """Two pilots and a seed."""
+    failed = Signal(str)
+
+    def __init__(self, colours: Colours, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.episodes_page = EpisodesPage(colours)
+        self.robustness_page = RobustnessPage(colours)
+        self.race_page = RacePage(colours)
+        self._pages: tuple[Page[Any], ...] = (
+            self.episodes_page,
+            self.robustness_page,
+            self.race_page,
+        )
+        self._at_work: Page[Any] = self.episodes_page
+        self._champion: Pilot | None = None
+        self._others: dict[str, Loader] = {}
+        self.job = Job(self)
+        self._make_controls()
+        self._lay_out()
+        self._connect()
+        self.set_rivals({})
+
+    def set_pilot(self, pilot: Pilot | None) -> None:
+        """The first choice in the lists. A result stays with the pilot that earned it."""
+        self._champion = pilot
+        for box in self.pilot, self.rival:
+            box.setItemText(0, (pilot.name or "Champion") if pilot else "No champion yet")
+        self._refresh()
+
+    def set_rivals(self, rivals: Mapping[str, Loader]) -> None:
+        """Other pilots to offer by name. Each is loaded on a worker thread when it is needed."""
+        bundled = {f"{n} (bundled)": partial(open_pilot, p) for n, p in bundled_pilots().items()}
+        names_before, self._others = list(self._others), {**rivals, **bundled}
+        if list(self._others) == names_before and names_before:
+            return
+        for box in self.pilot, self.rival:
+            chosen = box.currentText() if box.currentIndex() > 0 else None
+            names = list(self._others)
+            first = box.currentIndex() < 0
+            with QSignalBlocker(box):
+                box.clear()
+                box.addItems(["", *names])
+                default = 1 if box is self.rival and (first or chosen) and names else 0
+                box.setCurrentIndex(names.index(chosen) + 1 if chosen in names else default)
+        self.set_pilot(self._champion)
+
+    def set_colours(self, colours: Colours) -> None:
+        for page in self._pages:
+            page.set_colours(colours)
+
+    def shutdown(self) -> None:
+        self.job.shutdown()
+
+    @property
+    def page(self) -> Page[Any]:
+        return self._pages[self.modes.currentIndex()]
+
+    def _make_controls(self) -> None:
+        self.modes = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.modes.setAccessibleName("How to judge")
+        self._stack = QStackedWidget()
+        for page in self._pages:
+            self.modes.addTab(page.title)
+            self._stack.addWidget(page)
+        self.pilot = _choice(
+            "Pilot", "The pilot to judge: the one on show, a run's champion or a bundled one."
+        )
+        self._versus = QLabel("vs")
+        self.rival = _choice(
+            "Rival", "The pilot to race against. It flies in the first one's world."
+        )
+        self.world = QComboBox()
+        self.world.addItems(list(WORLDS))
+        self.world.setAccessibleName("World")
+        self.world.setToolTip(
+            "Judge it where it was trained, in the standard world, or in Gymnasium's default wind."
+        )
+        self.count = QSpinBox(minimum=2, maximum=MOST_EPISODES, singleStep=10, suffix=" episodes")
+        self.count.setValue(self.page.episodes)
+        self.count.lineEdit().setAcceptDrops(False)  # Drops are for the window.
+        self.count.setAccessibleName("Episodes")
+        self.count.setToolTip(
+            "Seeds count up from 0, in each world. Four times as many halve the interval."
+        )
+        self.go = QPushButton()
+        self.go.setProperty("role", "primary")
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.progress.setAccessibleName("Evaluation progress")
+        self.progress.setFixedHeight(3)
+        policy = self.progress.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.progress.setSizePolicy(policy)
+
+    def _lay_out(self) -> None:
+        bar = QHBoxLayout()
+        bar.setContentsMargins(8, 4, 8, 2)
+        bar.setSpacing(6)
+        for control in (
+            self.modes,
+            self.pilot,
+            self._versus,
+            self.rival,
+            self.world,
+            self.count,
+            self.go,
+        ):
+            bar.addWidget(control, 4 * (control in (self.pilot, self.rival)))
+        bar.addStretch(1)
+        bar.addWidget(self.episodes_page.more)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(bar)
+        column.addWidget(self.progress)
+        column.addWidget(self._stack, 1)
+
+    def _connect(self) -> None:
+        for page in self._pages:
+            page.chosen.connect(self._watch)
+        self.modes.currentChanged.connect(self._turn)
+        self.count.valueChanged.connect(lambda count: setattr(self.page, "episodes", count))
+        self.pilot.currentIndexChanged.connect(self._refresh)
+        self.rival.currentIndexChanged.connect(self._refresh)
+        self.go.clicked.connect(self._start_or_cancel)
+        self.job.busy_changed.connect(self._refresh)
+        self.job.progressed.connect(self._show_progress)
+        self.job.failed.connect(self._fail)
+
+    def _entrants(self) -> list[tuple[str, Loader]]:
+        """Empty if one of them is a champion that does not exist yet."""
+        entrants, champion = [], self._champion
+        for box in (self.pilot, self.rival) if self.page is self.race_page else (self.pilot,):
+            if box.currentIndex() > 0:
+                entrants.append((box.currentText(), self._others[box.currentText()]))
+            elif champion:
+                entrants.append((box.currentText(), lambda: champion))
+            else:
+                return []
+        return entrants
+
+    def _start_or_cancel(self) -> None:
+        if self.job.busy:
+            self.job.cancel()
+            if self._at_work.result is None:
+                self._at_work.clear(self._at_work.invitation)
+            return
+        self.count.interpretText()
+        self._at_work, world = self.page, WORLDS[self.world.currentText()]
+        self.page.clear("Flying the first episodes…")
+        self.progress.setValue(20)
+        self.job.start(
+            partial(_judge, self.page.judge, self._entrants(), world, self.page.episodes)
+        )
+
+    def _show_progress(self, progress: tuple[Any, float]) -> None:
+        result, done = progress
+        self.progress.setValue(round(done * self.progress.maximum()))
+        self._at_work.show_result(result)
+
+    def _fail(self, message: str) -> None:
+        if self._at_work.result is None:
+            self._at_work.clear(message)
+        self.failed.emit(message)
+
+    def _turn(self) -> None:
+        self._stack.setCurrentWidget(self.page)
+        self.count.setValue(self.page.episodes)
+        self._refresh()
+
+    def _watch(self, pilots: Sequence[Pilot], seed: int) -> None:
+        if len(pilots) == 1:
+            self.replay_requested.emit(pilots[0], seed)
+        else:
+            self.race_requested.emit(pilots, seed)
+
+    def _refresh(self) -> None:
+        busy = self.job.busy
+        self.go.setText("Cancel" if busy else self.page.verb)
+        self.go.setToolTip("Stop, and keep what has flown" if busy else "Runs in the background")
+        self.go.setEnabled(busy or bool(self._entrants()))
+        self.progress.setVisible(busy)
+        for control in self._versus, self.rival:
+            control.setVisible(self.page is self.race_page)
+        self.world.setVisible(self.page is not self.robustness_page)
+        self.episodes_page.fit_rows()
