@@ -53,7 +53,7 @@ class RobustnessPage(Page[Surveyed]):
             pilot.name,
             f"{solved} of {len(scores)} solved",
             f"A mean of {SOLVED:g} solves a world.",
- f"{scores[worst].count:,} Gymnasium episodes in each",
+            f"{scores[worst].count:,} Gymnasium episodes in each",
             f"Standard world (ringed): {worded(scores[STANDARD])}",
             f"Worst ({world(pilot, worst).world_label or 'standard'}): {worded(scores[worst])}",
         )
