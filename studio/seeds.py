@@ -21,6 +21,7 @@ class Purpose(IntEnum):
     EPISODES = 1
     VARIATION = 2
     FEATURES = 3
+    REPLAY = 4
 
 
 def generator(seed: int, purpose: Purpose, iteration: int = 0) -> np.random.Generator:

@@ -88,12 +88,24 @@ def new_trace(plan: Array, rows: int) -> Array:
 
 @inline
 def combine(
-    start: Vector, factors: Array, first: int, count: int, rows: Array, at: int, stride: int
+    start: Vector,
+    count: int,
+    factors: Array,
+    first: int,
+    step: int,
+    rows: Array,
+    at: int,
+    stride: int,
 ) -> Vector:
-    """start + the sum over i < count of factors[first + i] * rows[at + i * stride, and on]."""
-    for i in range(count):
-        start += peek(factors, first + i) * load(rows, at + i * stride, start)
-    return start
+    """start + the sum over i < count of factors[first + i * step] * rows[at + i * stride, and on]."""
+    even, odd = start, start - start  # Two sums, so that each addition need not wait for the last.
+    for _ in range(count // 2):
+        even += peek(factors, first) * load(rows, at, start)
+        odd += peek(factors, first + step) * load(rows, at + stride, start)
+        first, at = first + 2 * step, at + 2 * stride
+    if count % 2:
+        even += peek(factors, first) * load(rows, at, start)
+    return even + odd
 
 
 @inline
@@ -111,7 +123,7 @@ def _units(
 ) -> None:
     bias = load(weights, at + stage.bias + unit, like)
     matrix = at + stage.matrix + unit
-    sums = combine(bias, trace, row + stage.source, stage.inputs, weights, matrix, stage.padded)
+    sums = combine(bias, stage.inputs, trace, row + stage.source, 1, weights, matrix, stage.padded)
     store(trace, row + stage.target + unit, sums)
 
 

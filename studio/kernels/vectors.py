@@ -10,7 +10,7 @@ take vectors and plain numbers alike.
 
 import operator
 from collections.abc import Callable
-from math import sqrt
+from math import prod, sqrt
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,16 @@ class _Model(models.PrimitiveModel):
 
 def aligned_zeros(*shape: int) -> Array:
     """float32 zeros that start on a cache line, where vector loads are quickest."""
-    size = int(np.prod(shape))
+    size = prod(shape)
     spare = np.zeros(size + 16, np.float32)
     start = -spare.ctypes.data % 64 // 4
     return spare[start : start + size].reshape(shape)
+
+
+def aligned_copy(array: Array) -> Array:
+    copy = aligned_zeros(*array.shape)
+    copy[:] = array
+    return copy
 
 
 def spread(context: Any, builder: Any, value: Any, kind: Any, vector: VectorType) -> Any:

@@ -2,9 +2,13 @@
 
 from typing import Any
 
-from studio.trainers import ga
+from studio.trainers import dqn, es, ga, q_rbf, q_table
 from studio.trainers.base import Trainer
 
 TRAINERS: dict[str, type[Trainer[Any]]] = {
     "ga": ga.GA,
+    "es": es.ES,
+    "q-rbf": q_rbf.QRBF,
+    "q-table": q_table.QTable,
+    "dqn": dqn.DQN,
 }

@@ -10,16 +10,11 @@ from studio.policy import INPUTS, Population, Shape
 from studio.sim.engine import Engine
 from studio.task import Array, Episodes
 from studio.trainers.base import Generation, Trainer, TrainerOptions
+from studio.trainers.parts import hidden_option
 
 
 class EvolutionOptions(TrainerOptions):
-    hidden: LayerSizes = option(
-        (16,),
-        "Hidden layers",
-        "Units in each hidden layer, such as 32, 16: up to 8 layers of up to 2,048. Small "
-        "networks evolve faster.",
-        main=True,
-    )
+    hidden: LayerSizes = hidden_option((16,))
     activation: Literal["relu", "tanh"] = option(
         "relu", "Activation", "The function that each hidden unit applies to its sum."
     )
@@ -28,20 +23,6 @@ class EvolutionOptions(TrainerOptions):
         "Output",
         "What the output units apply. Throttles are clipped to ±1 in either case.",
     )
-
-
-def glorot(shape: Shape, count: int, rng: np.random.Generator) -> Array:
-    """(count, genes) of Glorot-uniform weights and zero biases."""
-    genes = np.zeros((count, shape.genes), np.float32)
-    for matrix, _ in shape.split(genes):
-        limit = (6 / (matrix.shape[1] + matrix.shape[2])) ** 0.5
-        matrix[:] = (2 * rng.random(matrix.shape, np.float32) - 1) * limit
-    return genes
-
-
-def halved(start: float, half_life: float, floor: float, iteration: int) -> float:
-    """A schedule that halves every `half_life` iterations, down to a floor."""
-    return max(start * 0.5 ** (iteration / half_life), min(floor, start))
 
 
 E = TypeVar("E", bound=EvolutionOptions)

@@ -9,7 +9,8 @@ from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.engine import Engine
 from studio.task import Array
 from studio.trainers.base import State, Step
-from studio.trainers.evolution import Evolution, EvolutionOptions, glorot, halved
+from studio.trainers.evolution import Evolution, EvolutionOptions
+from studio.trainers.parts import glorot, halved
 
 
 class GAOptions(EvolutionOptions):

@@ -23,14 +23,14 @@ STREAM = np.dtype(
 _MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 
 
-def stream_of(generator: np.random.PCG64) -> tuple[int, ...]:
-    state = generator.state["state"]
+def stream_of(generator: np.random.Generator) -> tuple[int, ...]:
+    state = generator.bit_generator.state["state"]
     return *divmod(state["state"], 2**64), *divmod(state["inc"], 2**64), 0, 0
 
 
 @lru_cache(maxsize=8192)  # Validation flies the same seeds again and again.
 def _seeded(seed: int) -> tuple[int, ...]:
-    return stream_of(np.random.PCG64(seed))
+    return stream_of(np.random.default_rng(seed))
 
 
 def streams_for(seeds: Array) -> Array:

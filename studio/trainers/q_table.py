@@ -1,0 +1,110 @@
+"""Tabular Q-learning on binned observations: the teaching baseline."""
+
+import numpy as np
+
+from studio.kernels.dense import strongest
+from studio.kernels.jit import kernel
+from studio.kernels.table import cell_of
+from studio.options import option
+from studio.policy import Policy, Table
+from studio.sim.engine import Engine
+from studio.task import Array
+from studio.trainers.base import State
+from studio.trainers.parts import halved
+from studio.trainers.qlearning import (
+    QLearner,
+    QOptions,
+    Respond,
+    Turn,
+    choose,
+    goes_on,
+    learning_rate_option,
+)
+
+# The outermost bin edges for x, y, vx, vy, angle and spin. Anything beyond falls in an outer bin.
+LOW = np.array([-0.3, 0.05, -0.3, -0.6, -0.2, -0.2])
+HIGH = np.array([0.3, 0.8, 0.3, 0.0, 0.2, 0.2])
+
+
+class QTableOptions(QOptions):
+    bins: int = option(
+        5,
+        "Bins",
+        "Bins for each of the six real observations. The table has 16 × bins⁶ entries.",
+        main=True,
+        ge=2,
+        le=100,
+    )
+    learning_rate: float = learning_rate_option(0.1)
+    rate_half_life: float = option(
+        20_000.0, "Rate half-life", "Episodes in which the learning rate halves.", ge=1, le=10**9
+    )
+    rate_floor: float = option(
+        0.005, "Rate floor", "The learning rate falls no lower than this.", ge=0, le=1
+    )
+
+
+class QTable(QLearner[QTableOptions]):
+    Options = QTableOptions
+
+    @property
+    def _entries(self) -> int:
+        cells, actions = Table.shape_for(self.options.bins)
+        return cells * actions
+
+    @property
+    def _edges(self) -> Array:
+        count = self.options.bins - 1
+        shares = np.linspace(0, 1, count) if count > 1 else np.array([0.5])
+        return (LOW[:, None] + (HIGH - LOW)[:, None] * shares).astype(np.float32)
+
+    @property
+    def summary(self) -> str:
+        return f"a table of {self._entries:,} entries, {self._entries * 4 / 1e6:,.1f} MB"
+
+    @property
+    def memory(self) -> int:
+        return self._entries * 4 * 10  # states, champion, challenger and checkpoint all copy it
+
+    def start(self, engine: Engine) -> State:
+        return {"weights": np.zeros(Table.shape_for(self.options.bins), np.float32)}
+
+    def learner(self, state: State, turn: Turn, iteration: int) -> tuple[State, Respond]:
+        o, edges, values = self.options, self._edges, state["weights"].copy()
+        rate = halved(o.learning_rate, o.rate_half_life, o.rate_floor, iteration * o.landers)
+        cells = np.zeros(o.landers, np.intp)
+        return {"weights": values}, lambda rows, t: _respond(
+            rows, t, *turn, edges, values, cells, rate, o.discount
+        )
+
+    def policies(self, state: State) -> tuple[Policy, ...]:
+        return (Table(self._edges, state["weights"]),)
+
+
+@kernel
+def _respond(
+    rows: Array,
+    t: int,
+    observations: Array,
+    rewards: Array,
+    outcomes: Array,
+    whims: Array,
+    actions: Array,
+    edges: Array,
+    values: Array,
+    cells: Array,
+    rate: float,
+    discount: float,
+) -> float:
+    errors = 0.0
+    for row in rows:
+        cell = cell_of(edges, observations, row)
+        if t > 0:
+            ahead = values[cell, strongest(values, cell, 0)] if goes_on(outcomes[row]) else 0.0
+            taken = int(actions[row, 0])
+            error = rewards[row] + discount * ahead - values[cells[row], taken]
+            values[cells[row], taken] += rate * error
+            errors += abs(error)
+        cells[row] = cell
+        actions[row, 0] = choose(whims[t, row], strongest(values, cell, 0))
+    return errors

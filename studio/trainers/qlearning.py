@@ -1,0 +1,145 @@
+"""What the Q-learners share: epsilon-greedy flying, a block of episodes at a time.
+
+Several landers fly at once and teach one model, each after every one of its steps.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from studio.errors import StudioError
+from studio.kernels.jit import inline
+from studio.options import option
+from studio.policy import Policy
+from studio.seeds import Purpose, generator, training_seeds
+from studio.sim.engine import Engine
+from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
+from studio.trainers.base import State, Step, Trainer, TrainerOptions
+
+ACTIONS = len(DISCRETE_ACTIONS)
+GREEDY = -1
+MAX_VALUE = 1e12  # An action value beyond this has left any reward behind.
+FLYING, TIMED_OUT = Outcome.FLYING.value, Outcome.TIMED_OUT.value
+
+
+class QOptions(TrainerOptions):
+    discount: float = option(
+        0.99,
+        "Discount",
+        "Gamma: what a reward is worth for each step that it lies ahead. At 0.96 the landing "
+        "bonus is all but invisible from two seconds away.",
+        main=True,
+        ge=0,
+        le=1,
+    )
+    epsilon: float = option(
+        0.1, "Epsilon", "The chance of a random action in the first episode.", main=True, ge=0, le=1
+    )
+    epsilon_decay: float = option(
+        0.997, "Epsilon decay", "Multiplies epsilon after each episode.", main=True, ge=0, le=1
+    )
+    epsilon_floor: float = option(
+        0.0, "Epsilon floor", "Epsilon falls no lower than this.", ge=0, le=1
+    )
+    landers: int = option(
+        20, "Landers", "Episodes flown side by side in each block.", ge=1, le=1000
+    )
+    sparse_reward: bool = option(
+        False,
+        "Sparse reward",
+        "Pay the whole return at the last step and nothing before, which is all that evolution "
+        "ever sees.",
+    )
+
+
+def learning_rate_option(default: float) -> Any:
+    help = "How far each update moves toward its target. Too large a rate diverges."
+    return option(default, "Learning rate", help, main=True, gt=0, le=1000)
+
+
+class Turn(NamedTuple):
+    """What a learner sees after each step of the block. The arrays are the same ones throughout."""
+
+    observations: Array
+    rewards: Array
+    outcomes: Array
+    whims: Array
+    """(MAX_STEPS + 1, landers): the random action to take at each step, or GREEDY."""
+    actions: Array
+    """(landers, 1): the actions just taken, which the learner replaces with the next."""
+
+
+Respond = Callable[[Array, int], float]
+"""Given the landers that have just taken step t, learn and choose. Returns their summed |TD error|.
+
+At t = 0 they have only been launched, so there is nothing to learn yet.
+"""
+
+
+@inline
+def goes_on(outcome: int) -> bool:
+    """Whether the next state has a value. A time-out says nothing about it, so it has."""
+    return outcome == FLYING or outcome == TIMED_OUT
+
+
+@inline
+def choose(whim: int, best: int) -> int:
+    return best if whim == GREEDY else whim
+
+
+Q = TypeVar("Q", bound=QOptions)
+
+
+class QLearner(Trainer[Q]):
+    unit = "block"
+    discrete_only = True
+
+    @abstractmethod
+    def learner(self, state: State, turn: Turn, iteration: int) -> tuple[State, Respond]:
+        """A copy of the state, and the function that updates that copy in place."""
+
+    @abstractmethod
+    def policies(self, state: State) -> tuple[Policy, ...]: ...
+
+    def settled(self, state: State) -> State:
+        """The state after whatever is done once a block."""
+        return state
+
+    def step(self, state: State, iteration: int, engine: Engine) -> Step:
+        o = self.options
+        before = iteration * o.landers + np.arange(o.landers)
+        epsilons = np.maximum(o.epsilon * o.epsilon_decay**before, min(o.epsilon_floor, o.epsilon))
+        rng, shape = generator(self.seed, Purpose.VARIATION, iteration), (MAX_STEPS + 1, o.landers)
+        random = rng.random(shape, np.float32) < epsilons
+        whims = np.where(random, rng.integers(ACTIONS, size=shape, dtype=np.int8), GREEDY)
+
+        fleet = engine.launch(self.task, training_seeds(self.seed, iteration, o.landers))
+        reshaped = o.sparse_reward or (o.fuel_weight, o.crash_weight) != (1, 1)
+        rewards = np.zeros(o.landers) if reshaped else fleet.rewards
+        actions = np.zeros((o.landers, 1), np.float32)
+        turn = Turn(fleet.observations, rewards, fleet.outcomes, whims, actions)
+        state, respond = self.learner(state, turn, iteration)
+        error, t = respond(fleet.flying, 0), 0
+        while len(fleet.flying):
+            rows, t = fleet.flying.copy(), t + 1
+            fleet.step(actions)
+            if o.sparse_reward:
+                totals = fleet.episodes
+                whole = o.reweighted(totals.returns, totals.fuel, totals.outcomes)
+                rewards[:] = whole * (fleet.outcomes != FLYING)
+            elif reshaped:
+                rewards[:] = o.reweighted(fleet.rewards, fleet.fuel, fleet.outcomes)
+            error += respond(rows, t)
+
+        episodes = fleet.episodes
+        td_error = error / episodes.lengths.sum()
+        if not (td_error < MAX_VALUE and np.isfinite(state["weights"]).all()):
+            raise StudioError(
+                f"The learner diverged in block {iteration + 1}: its action values ran off to "
+                "infinity or NaN. Lower learning_rate. Any champion so far is kept."
+            )
+        state = self.settled(state)
+        metrics = {"epsilon": epsilons[-1], "td_error": td_error}
+        return Step(state, episodes, self.policies(state), metrics, None, {"epsilon": epsilons})
