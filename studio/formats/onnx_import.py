@@ -63,7 +63,7 @@ def _constant(tensor: Any) -> Array:
         )
     array = to_array(tensor)
     check_network(array.size)
-    return array.astype(np.float64)
+    return array.astype(np.int64 if array.dtype.kind == "i" else np.float64)
 
 
 def _ratio(a: Stack, b: Stack) -> float | None:
@@ -108,7 +108,8 @@ def _arithmetic(operator: str, a: Value, b: Value) -> Value | None:
     match a, b:
         case np.ndarray(), np.ndarray():
             check_network(int(np.prod(np.broadcast_shapes(a.shape, b.shape), dtype=float)))
-            return np.asarray(_ARITHMETIC[operator](a, b))
+            result = np.asarray(_ARITHMETIC[operator](a, b))
+            return result.astype(np.result_type(a, b))  # Sizes divide to whole numbers.
         case Stack(), np.ndarray():
             return a.scaled(1, sign * b) if adds else a.scaled(b if operator == "Mul" else 1 / b)
         case np.ndarray(), Stack() if operator == "Sub":
@@ -181,6 +182,10 @@ class _Tracer:
             return _constant(value) if "value" in attributes else np.array(value, np.float64)
         if operator == "ConstantOfShape":  # As a single number it broadcasts to any shape.
             return _constant(attributes["value"]) if attributes else np.zeros(1)
+        if operator == "Where":  # Torch guards its softplus against overflow.
+            test, other = (self._makers.get(name) for name in node.input[::2])
+            guard = test and other and (test.op_type, other.op_type) == ("Greater", "Softplus")
+            return self.value(node.input[2]) if guard else None
         x = self.value(node.input[0]) if node.input else None
         if operator in _ARITHMETIC and x is not None:
             y = self.value(node.input[1])
@@ -206,9 +211,13 @@ class _Tracer:
             return x.transpose(attributes.get("perm"))
         if node.op_type == "Reshape":
             return x.reshape(self._fixed(node, 1).astype(int))
+        if node.op_type == "Gather" and x.ndim == 1:
+            return np.asarray(x[self._fixed(node, 1).astype(int)])
         if node.op_type in _FUNCTIONS:
             return np.asarray(_FUNCTIONS[node.op_type](x))
-        return x if node.op_type in _SAME or node.op_type == "Cast" else None
+        if node.op_type == "Cast":
+            return x.astype(np.float64 if attributes["to"] in _FLOAT_TYPES else np.int64)
+        return x if node.op_type in _SAME else None
 
     def _layer(self, node: Any, x: Stack, given: Mapping[str, Any], output: str) -> Value | None:
         def fixed(index: int, default: Any = None) -> Any:
@@ -227,6 +236,8 @@ class _Tracer:
             case "Max" | "Min" if len(limit := np.unique(fixed(1))) == 1:
                 ends = (limit[0], inf) if node.op_type == "Max" else (-inf, limit[0])
                 return x.clipped(*ends)
+            case "Shape":
+                return np.array([1, x.width])[given.get("start") : given.get("end")]
             case "Neg":
                 return x.scaled(-1)
             case "Erf":

@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+
+from studio.errors import InputError
+from studio.lab.pilots import GuessedPilot, is_companion, open_pilot
+from tests.formats import samples
+from tests.formats.samples import (
+    OBSERVATIONS,
+    assert_acts_like,
+    box,
+    outputs,
+    ppo_state,
+    random_layers,
+    sb3,
+    sequence,
+    state_dict,
+)
+
+DISCRETE = random_layers(8, 16, 12, 4)
+THROTTLES = [(3 * w, b) for w, b in random_layers(8, 16, 12, 2)]
+MEAN, VARIANCE = np.random.default_rng(1).uniform(0.1, 1, (2, 8))
+
+
+def test_an_old_ppo_with_a_shared_net(opened):
+    names = ["mlp_extractor.shared_net.0", "mlp_extractor.policy_net.0", "action_net"]
+    pilot = opened(sb3(state_dict(DISCRETE, names), seen=box(8, np.inf, "gym")))
+    assert_acts_like(pilot.policy, outputs(DISCRETE, "tanh"))
+    assert "LunarLander-v2" in pilot.notes[-1]
+    assert not isinstance(pilot, GuessedPilot)
+
+
+def test_a_current_model_has_no_note_on_versions(opened):
+    assert "v2" not in " ".join(opened(sb3(ppo_state(DISCRETE))).notes)
+
+
+def test_dqn_flies_its_online_network(opened):
+    state = sequence("q_net_target.q_net", random_layers(8, 16, 12, 4, seed=5))
+    pilot = opened(sb3(state | sequence("q_net.q_net", DISCRETE), "dqn.policies"))
+    assert_acts_like(pilot.policy, outputs(DISCRETE, "relu"))
+
+
+def test_qr_dqn_averages_its_quantiles(opened):
+    layers = random_layers(8, 16, 5 * 4)
+    state = sequence("quantile_net.quantile_net", layers)
+    pilot = opened(sb3(state, "sb3_contrib.qrdqn.policies"))
+    assert_acts_like(pilot.policy, outputs(layers, "relu").reshape(-1, 5, 4).mean(1))
+
+
+def sac_state(head):
+    return sequence("actor.latent_pi", THROTTLES[:-1]) | state_dict(THROTTLES[-1:], [head])
+
+
+@pytest.mark.parametrize(
+    ("module", "state", "settings", "activation", "squash"),
+    [
+        ("common", ppo_state(THROTTLES), {}, "tanh", np.array),
+        ("common", ppo_state(THROTTLES), {"squash_output": True}, "tanh", np.tanh),
+        ("sac", sac_state("actor.mu"), {}, "relu", np.tanh),
+        ("sac", sac_state("actor.mu.0"), {}, "relu", lambda x: np.tanh(x.clip(-2, 2))),
+        ("td3", sequence("actor.mu", THROTTLES), {}, "relu", np.tanh),
+    ],
+)
+def test_each_algorithm_squashes_as_it_does(opened, module, state, settings, activation, squash):
+    pilot = opened(sb3(state, f"{module}.policies", box(2), **settings))
+    assert_acts_like(pilot.policy, squash(outputs(THROTTLES, activation)))
+
+
+def test_a_custom_activation_is_found_by_flying(opened):
+    layers = samples.flying_layers("relu")
+    pilot = opened(sb3(ppo_state(layers), activation_fn="<class '__main__.Mine'>"))
+    assert_acts_like(pilot.policy, outputs(layers, "relu"))
+    assert isinstance(pilot, GuessedPilot)
+
+
+@pytest.mark.parametrize(
+    "spaces",
+    [
+        {"seen": box(4)},
+        {"actions": samples.discrete(2)},
+        {"actions": box(4)},
+        {"actions": box(2, 5)},
+    ],
+)
+def test_another_environments_model_is_refused(opened, spaces):
+    with pytest.raises(InputError, match="another environment"):
+        opened(sb3(ppo_state(THROTTLES), **spaces))
+
+
+@pytest.mark.parametrize("clip", [0.8, 10.0, np.inf])
+@pytest.mark.parametrize(
+    "name",
+    ["vecnormalize.pkl", "vec_normalize.pkl", "m_9/vecnormalize.pkl", "m_vecnormalize_9.pkl"],
+)
+def test_statistics_beside_a_model_are_folded_in(opened, tmp_path, name, clip):
+    (tmp_path / "m_vecnormalize_1.pkl").write_bytes(samples.vecnormalize(-MEAN, VARIANCE))
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    path.write_bytes(samples.vecnormalize(MEAN, VARIANCE, clip))
+    pilot = opened(sb3(ppo_state(THROTTLES), actions=box(2), last=-0.3), "m_9.zip")
+    seen = ((OBSERVATIONS - MEAN) / np.sqrt(VARIANCE)).clip(-clip, clip)
+    assert_acts_like(pilot.policy, outputs(THROTTLES, "tanh", seen))
+    assert is_companion(path)
+
+
+@pytest.mark.parametrize(("norm_obs", "last"), [(False, None), (True, 0.0)])
+def test_statistics_that_the_model_never_saw_are_left_out(opened, tmp_path, norm_obs, last):
+    (tmp_path / "vecnormalize.pkl").write_bytes(samples.vecnormalize(MEAN, VARIANCE, 5, norm_obs))
+    pilot = opened(sb3(ppo_state(DISCRETE), last=last))
+    assert_acts_like(pilot.policy, outputs(DISCRETE, "tanh"))
+    assert "not used" in " ".join(pilot.notes)
+
+
+def test_missing_or_damaged_statistics_are_never_flown_without(opened, tmp_path):
+    content = sb3(ppo_state(DISCRETE), last=-0.3)
+    with pytest.raises(InputError, match=r"Put its vecnormalize\.pkl beside it"):
+        opened(content)
+    (tmp_path / "vecnormalize.pkl").write_bytes(samples.vecnormalize(MEAN, VARIANCE)[:200])
+    with pytest.raises(InputError, match=r"vecnormalize\.pkl beside it is damaged"):
+        opened(content)
+
+
+def test_a_model_opens_from_its_folder_zipped_or_not(tmp_path):
+    members = samples.sb3_members(ppo_state(DISCRETE))
+    for name, files in {"zipped": {"m.zip": samples.zipped(members)}, "loose": members}.items():
+        (folder := tmp_path / name).mkdir()
+        for file, content in files.items():
+            (folder / file).write_bytes(content)
+        pilot = open_pilot(folder)
+        assert_acts_like(pilot.policy, outputs(DISCRETE, "tanh"))
+        assert pilot.name == name
