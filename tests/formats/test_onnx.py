@@ -26,20 +26,36 @@ CONSTANTS = {
 HIDDEN = [("Flatten", "x", "f"), ("MatMul", "f w1", "m"), ("Add", "b1 m", "h")]
 PAIR = ("MatMul", "a pair", "y")
 GRAPHS = {
-    "gemm": [("Relu", "h", "a"), ("Gemm", "a w2t b2", "y", {"transB": 1, "alpha": 2.0, "beta": 3.0})],
+    "gemm": [
+        ("Relu", "h", "a"),
+        ("Gemm", "a w2t b2", "y", {"transB": 1, "alpha": 2.0, "beta": 3.0}),
+    ],
     "leaky": [("LeakyRelu", "h", "a", {"alpha": 0.2}), PAIR],
     "silu": [("Sigmoid", "h", "s"), ("Mul", "s h", "a"), PAIR],
     "mish": [("Softplus", "h", "s"), ("Tanh", "s", "t"), ("Mul", "h t", "a"), PAIR],
     "gelu": [
-        ("Div", "h root", "d"), ("Erf", "d", "e"), ("Add", "e unit", "g"), ("Mul", "h g", "p"),
-        ("Mul", "p half", "a"), PAIR,
+        ("Div", "h root", "d"),
+        ("Erf", "d", "e"),
+        ("Add", "e unit", "g"),
+        ("Mul", "h g", "p"),
+        ("Mul", "p half", "a"),
+        PAIR,
     ],
-    "means and spreads": [("MatMul", "h w2", "q"), ("Slice", "q zero two last", "s"), ("Tanh", "s", "y")],
+    "means and spreads": [
+        ("MatMul", "h w2", "q"),
+        ("Slice", "q zero two last", "s"),
+        ("Tanh", "s", "y"),
+    ],
     "dueling": [
-        ("Tanh", "h", "a"), ("MatMul", "a w2", "q"), ("MatMul", "a one", "v"), ("Add", "v q", "s"),
-        ("ReduceMean", "q last", "r"), ("Sub", "s r", "d"), ("Softmax", "d", "y"),
+        ("Tanh", "h", "a"),
+        ("MatMul", "a w2", "q"),
+        ("MatMul", "a one", "v"),
+        ("Add", "v q", "s"),
+        ("ReduceMean", "q last", "r"),
+        ("Sub", "s r", "d"),
+        ("Softmax", "d", "y"),
     ],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", GRAPHS)
