@@ -29,9 +29,9 @@ class _Panel:
         self._canvas, self._camera, self._colours = canvas, camera, colours
         self._readouts = Readouts(shot, camera, colours, density)
         self._ghosts = Ghosts(shot, camera, colours) if shot.ghosts else None
-        self._still = backdrop(shot.flight, camera, colours)
+        self._still = Surface(camera.size, depth=32)  # opaque, so it is copied and not blended
+        self._still.blit(backdrop(shot.flight, camera, colours), (0, 0))
         self._readouts.engrave(self._still, shot)
-        self._still.set_alpha(None)  # copied, not blended
         self._layer = self._still.copy() if shot.ghosts else self._still
         self._strokes = 0
         self._stale = [canvas.get_rect()]

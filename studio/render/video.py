@@ -1,8 +1,10 @@
 """Flights as GIF, MP4 or a still."""
 
+import os
 import subprocess
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
@@ -138,11 +140,12 @@ def _mp4(scene: Scene, file: Path, halt: Halt) -> Iterator[float]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as encoder:
         assert encoder.stdin
         length = duration(scene.shots)
-        for time in range(length):
-            halt.check()
-            scene.draw(time)
-            encoder.stdin.write(scene.pixels)
-            yield time / length
+        with suppress(OSError):  # It has stopped listening, and its exit status will say so.
+            for time in range(length):
+                halt.check()
+                scene.draw(time)
+                encoder.stdin.write(scene.pixels)
+                yield time / length
         complaint = encoder.communicate()[1].decode(errors="replace").strip()
     if encoder.returncode:
-        raise StudioError(f"The MP4 encoder failed: {complaint.rpartition(chr(10))[2]}")
+        raise StudioError(f"The MP4 encoder failed: {complaint.partition(os.linesep)[0]}")

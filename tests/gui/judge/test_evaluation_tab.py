@@ -1,0 +1,155 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from studio.errors import InputError
+from studio.gui.judge.tab import EvaluationTab
+from studio.gui.plots.figure import Bars
+from studio.lab.evaluation import Estimate, evaluate
+from studio.lab.robustness import GRAVITIES, STANDARD, WINDS
+from studio.pilot import Pilot
+from studio.policy import Heuristic, Shape
+from studio.render.colours import DARK
+from studio.sim.gym_engine import GymEngine
+from studio.task import Task
+
+CLICK = Qt.MouseButton.LeftButton
+ACE = Pilot(Heuristic(True), Task(), "=1+1 <b>é</b>")
+STONE = Pilot(Shape((8, 4), ("linear",)).network(np.zeros(36)), Task(actions="discrete"), "stone")
+
+
+@pytest.fixture(scope="module")
+def referee():
+    with GymEngine(1) as engine:
+        yield lambda pilot, count: evaluate(engine, pilot.policy, pilot.task, count)
+
+
+@pytest.fixture
+def tab(qtbot):
+    tab = EvaluationTab(DARK)
+    qtbot.addWidget(tab, before_close_func=EvaluationTab.shutdown)
+    tab.resize(1000, 250)
+    tab.show()
+    return tab
+
+
+def judge(qtbot, tab, mode, episodes):
+    tab.modes.setCurrentIndex(mode)
+    tab.count.setValue(episodes)
+    with qtbot.waitSignal(tab.job.finished, timeout=60_000):
+        qtbot.mouseClick(tab.go, CLICK)
+
+
+def asked(qtbot, signal, widget, position):
+    with qtbot.waitSignal(signal) as request:
+        qtbot.mouseClick(widget.viewport(), CLICK, pos=position)
+    return request.args
+
+
+def row(episodes, number):
+    return episodes.visualRect(episodes.model().index(number, 1)).center()
+
+
+def test_it_waits_for_a_pilot_but_offers_the_bundled_ones(tab):
+    assert not tab.go.isEnabled()
+    tab.pilot.setCurrentText("heuristic (bundled)")
+    assert tab.go.isEnabled()
+    tab.set_rivals({"stone": lambda: STONE})
+    assert tab.pilot.currentText() == "heuristic (bundled)"
+
+
+def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, referee):
+    tab.set_pilot(ACE)
+    tab.world.setCurrentText("With wind")
+    judge(qtbot, tab, 0, 24)
+    tab.set_pilot(STONE)
+    page, windy = tab.episodes_page, replace(ACE, task=Task(wind=True))
+    truth = referee(windy, 24)
+    assert page.summary.subject.text() == ACE.name
+    assert page.summary.figure.text().replace("−", "-") == str(Estimate.of(truth.returns))
+    assert windy.task.world_label in page.summary.detail.text()
+    for name, plot in page.plots.items():
+        series = plot.figure.series
+        assert sum(s.y.sum() if isinstance(s, Bars) else len(s.x) for s in series) == 24, name
+        assert windy.task.world_label in plot.figure.title
+
+    pilot, seed = asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))
+    assert (pilot.policy, pilot.task, seed) == (ACE.policy, windy.task, truth.returns.argmin())
+    page.list.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    assert (
+        asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))[1]
+        == truth.returns.argmax()
+    )
+
+    touchdowns, worst = page.plots["touchdowns"], truth.returns.argmin()
+    frame = touchdowns.item._frame
+    dot = frame.polygon(truth.final_x[[worst]] - 10, truth.returns[[worst]])[0].toPoint()
+    assert asked(qtbot, tab.replay_requested, touchdowns, dot)[1] == worst
+
+    def shown():
+        return [name for name, plot in page.plots.items() if plot.isVisible()]
+
+    assert shown() == ["returns", "touchdowns"]
+    qtbot.mouseClick(page.more, CLICK)
+    assert shown() == ["outcomes", "lengths", "fuel"]
+    tab.resize(1000, 580)
+    qtbot.waitUntil(lambda: len(shown()) == 5 and not page.more.isVisible())
+
+
+def test_cancel_stops_the_work_and_keeps_what_has_flown(qtbot, tab):
+    tab.set_pilot(STONE)
+    tab.count.setValue(100_000)
+    with qtbot.waitSignal(tab.job.progressed, timeout=60_000):
+        qtbot.mouseClick(tab.go, CLICK)
+    assert (tab.go.text(), tab.progress.isVisible()) == ("Cancel", True)
+    qtbot.mouseClick(tab.go, CLICK)
+    flown = len(tab.episodes_page.result[1])
+    assert (tab.go.text(), tab.progress.isVisible()) == ("Evaluate", False)
+    assert 0 < flown < 100_000
+    assert f"{flown:,} Gymnasium episodes" in tab.episodes_page.summary.detail.text()
+
+
+def test_the_grid_scores_every_world_and_replays_a_cell(qtbot, tab, referee):
+    tab.set_pilot(STONE)
+    judge(qtbot, tab, 1, 3)
+    plot = tab.robustness_page.plots[0]
+    [scores] = plot.figure.values
+    assert scores.shape == (len(GRAVITIES), len(WINDS))
+    assert len(set(scores.ravel())) == scores.size
+    assert scores[STANDARD] == pytest.approx(referee(STONE, 3).returns.mean())
+
+    cell = plot.item.cell((0, 0, 3)).center().toPoint()
+    pilot, seed = asked(qtbot, tab.replay_requested, plot, cell)
+    assert pilot.task == Task(actions="discrete", gravity=GRAVITIES[0], wind=True)
+    truth = referee(pilot, 3).returns
+    assert (scores[0, 3], seed) == (pytest.approx(truth.mean()), truth.argmin())
+
+
+def test_a_race_pairs_the_seeds_in_one_world(qtbot, tab, referee):
+    tab.set_pilot(ACE)
+    tab.set_rivals({"stone": lambda: replace(STONE, task=STONE.task.changed(gravity=-3))})
+    tab.rival.setCurrentText("stone")
+    judge(qtbot, tab, 2, 10)
+    page, leads = tab.race_page, referee(ACE, 10).returns - referee(STONE, 10).returns
+    assert page.summary.subject.text() == f"{ACE.name} is better"
+    assert page.summary.figure.text() == f"+{Estimate.of(leads)}"
+    pilots, seed = asked(qtbot, tab.race_requested, page.list, row(page.list, 0))
+    assert ([pilot.name for pilot in pilots], seed) == ([ACE.name, "stone"], leads.argmin())
+
+    tab.rival.setCurrentIndex(0)
+    judge(qtbot, tab, 2, 4)
+    assert page.summary.subject.text() == "Too close to call"
+
+
+def test_a_pilot_that_cannot_be_opened_is_explained(qtbot, tab):
+    def vanished():
+        raise InputError("Cannot open ga-1: it is gone.")
+
+    tab.set_rivals({"ga-1": vanished})
+    tab.pilot.setCurrentText("ga-1")
+    with qtbot.waitSignal(tab.failed, timeout=30_000) as failure:
+        qtbot.mouseClick(tab.go, CLICK)
+    assert failure.args == ["Cannot open ga-1: it is gone."]
+    assert tab.go.text() == "Evaluate"
