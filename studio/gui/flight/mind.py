@@ -107,8 +107,8 @@ class _Diagram:
         for index, values in enumerate(thought.layers):
             slot = QRectF(middle.left() + index * width, middle.top(), width, middle.height())
             columns.append(self._hidden(slot, values))
-            gap = "… " if thought.omitted and values is thought.layers[-1] else ""
-            self._foot(slot, f"{gap}{len(values):,}", CENTRE)
+            gap = "…" if thought.omitted and values is thought.layers[-1] else ""
+            self._foot(slot.adjusted(-em, 0, em, 0), f"{gap}{len(values):,}", CENTRE)
         columns.append(self._outputs(acts, thought))
         for links, before, after in zip(thought.links, columns, columns[1:], strict=False):
             for source, target, signal in links:
@@ -152,7 +152,7 @@ class _Diagram:
         if abs(signal) > 0.08:
             colour = QColor(self._hue(signal))
             colour.setAlphaF(0.75 * abs(signal))
-            self.painter.setPen(QPen(colour, 0))
+            self.painter.setPen(QPen(colour, 1))
             self.painter.drawLine(start, end)
 
     def _inputs(self, room: QRectF, thought: Thought) -> _Column:
@@ -203,8 +203,10 @@ class _Diagram:
         def paint() -> None:
             rest = np.array(rgb(self.colours.grid))
             hues = np.where(values[:, None] > 0, rgb(self._hue(1)), rgb(self._hue(-1)))
+            # Where most units are active at once, as RBF features are, full colour would dazzle.
+            strength = abs(values) if abs(values).mean() < 0.4 else 0.7 * values**2
             pixels = np.zeros((down * across, 4), np.uint8)
-            pixels[: len(values), :3] = rest + (hues - rest) * abs(values[:, None])
+            pixels[: len(values), :3] = rest + (hues - rest) * strength[:, None]
             pixels[: len(values), 3] = 255
             self.painter.drawImage(
                 block, QImage(pixels.data, across, down, QImage.Format.Format_RGBA8888)
