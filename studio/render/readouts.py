@@ -12,12 +12,12 @@ from studio.render.ghosts import fitness_colour
 from studio.render.ground import ground_height
 from studio.render.lettering import lettering
 from studio.render.shot import Shot, between, ending, outcome_at, score_at, signed, step_at
-from studio.render.sprites import from_channels, place, place_faded, plate
+from studio.render.sprites import from_bytes, from_channels, place, place_faded, plate
 from studio.task import HEIGHT, MAIN_FUEL, SIDE_FUEL, STEPS_PER_SECOND, WIDTH, Flight, Outcome
 
 STANDING_HEIGHT = 0.62  # metres from the ground to a resting hull's origin
 FADE = 10  # steps that the verdict takes to appear
-CELL = 74  # an instrument's width, in units
+STRIP = 444  # the width of all the instruments, in units
 
 Instruments = list[tuple[str, str]]
 
@@ -42,8 +42,7 @@ def instruments(flight: Flight, time: float) -> Instruments:
 
 def roll_call(shot: Shot, time: float) -> Instruments:
     counts = Counter(outcome_at(flight, time) for flight in shot.flights)
-    labels = "FLYING", "LANDED", "CRASHED", "STRAYED", "TIMED OUT"
-    return [(label, str(counts[outcome])) for label, outcome in zip(labels, Outcome, strict=True)]
+    return [(outcome.label.upper(), str(counts[outcome])) for outcome in Outcome]
 
 
 class Readouts:
@@ -57,10 +56,11 @@ class Readouts:
         self._margin = self._px(9 if self._narrow else 14)
         self._faint = mixed(colours.muted, colours.text, 0.2 if colours.dark else 0.55)
         cells = 5 if shot.fitness else 6
-        self._cells = min(cells, (self._width - 2 * self._margin) // self._px(CELL))
+        self._pitch = self._px(STRIP / cells)
+        self._cells = min(cells, (self._width - 2 * self._margin) // self._pitch)
         if self._height < 240 * self._unit:
             self._cells = 0
-        self._strip = Rect(0, 0, self._cells * self._px(CELL), self._px(38))
+        self._strip = Rect(0, 0, self._cells * self._pitch, self._px(38))
         self._strip.midbottom = self._width // 2, self._height - self._px(8)
 
     def _px(self, units: float) -> int:
@@ -73,15 +73,19 @@ class Readouts:
 
     def _instruments(self, shot: Shot, time: float) -> list[tuple[int, str, str]]:
         shown = roll_call(shot, time) if shot.fitness else instruments(shot.flight, time)
-        first, pitch = self._strip.left + self._px(CELL) // 2, self._px(CELL)
-        return [(first + i * pitch, *pair) for i, pair in enumerate(shown[: self._cells])]
+        first = self._strip.left + self._pitch // 2
+        return [(first + i * self._pitch, *pair) for i, pair in enumerate(shown[: self._cells])]
 
     def engrave(self, layer: Surface, shot: Shot) -> None:
         """Draw all that stays the same throughout the shot."""
         colours, flight, margin = self._colours, shot.flight, self._margin
         beside = 0 if self._narrow else self._px(150 if shot.fitness else 110)
         room = max(self._width - 2 * margin - beside, 1)
-        title = self._text(shot.caption, 13 if self._narrow else 15, colours.text, True, room)
+        size = self._px(13 if self._narrow else 15)
+        if shot.typeset:
+            title = from_bytes(shot.typeset(shot.caption, size, colours.text, room))
+        else:
+            title = lettering(shot.caption, size, colours.text, True, room)
         below = layer.blit(title, (margin, margin - self._px(3))).bottom
         for line in filter(None, (f"seed {flight.seed}", flight.task.world_label, shot.note)):
             below = layer.blit(

@@ -1,12 +1,15 @@
 """What one panel of the viewport shows. Time is counted in steps, and may fall between two."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from studio.task import STEPS_PER_SECOND, Array, Flight, Outcome
 
 EPILOGUE = round(1.6 * STEPS_PER_SECOND)
 """How long the picture lingers after the last flight ends."""
+
+Typesetter = Callable[[str, int, str, int], Array]
+"""Sets a caption, given its size, colour and room in pixels, as (rows, columns, BGRA) bytes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,8 @@ class Shot:
     """A quiet line under the caption."""
     prompt: str = ""
     """A line for the middle of the picture."""
+    typeset: Typesetter | None = None
+    """For a caption in a script that the bundled font lacks."""
 
     @property
     def flights(self) -> tuple[Flight, ...]:

@@ -8,7 +8,7 @@ from pygame import Surface
 
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed, rgb
-from studio.render.sprites import blend, disc, from_channels, glow, offsets, place
+from studio.render.sprites import blend, disc, from_bytes, from_channels, glow, offsets, place
 from studio.task import WIDTH, Array
 
 HORIZON = 3.0  # metres
@@ -36,8 +36,7 @@ def land(skyline: Array, height: int, colours: Array) -> tuple[Surface, int]:
     column = from_channels(shades, np.arange(shades.shape[1])[None] / fine)
     packed = np.frombuffer(column.get_buffer().raw, np.uint32)
     depth = np.arange(top + 1, height + 1)[:, None] * fine - (skyline * fine).astype(np.intp)
-    pixels = packed.take(depth, mode="clip")
-    return pygame.image.frombuffer(pixels.data, pixels.shape[::-1], "BGRA"), top
+    return from_bytes(packed.take(depth, mode="clip")), top
 
 
 def across(camera: Camera) -> Array:

@@ -20,12 +20,17 @@ def blank(size: tuple[int, int], colour: str, opacity: float = 0.0) -> Surface:
     return surface
 
 
+def from_bytes(pixels: Array) -> Surface:
+    """From rows and columns of blue, green, red and opacity."""
+    return pygame.image.frombuffer(pixels.data, (pixels.shape[1], len(pixels)), "BGRA")
+
+
 def from_channels(colour: ArrayLike, opacity: Array) -> Surface:
     """From (rows, columns) opacities of 0 to 1, and a colour of 0 to 255 for all or for each."""
     pixels = np.empty((*opacity.shape, 4), np.uint8)
     pixels[..., 2::-1] = np.clip(colour, 0, 255)
     pixels[..., 3] = np.clip(opacity, 0, 1) * 255
-    return pygame.image.frombuffer(pixels.data, opacity.shape[::-1], "BGRA")
+    return from_bytes(pixels)
 
 
 def offsets(width: int, height: int) -> tuple[Array, Array]:

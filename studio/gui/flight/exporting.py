@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from studio.gui.choosers import ask_save_path
+from studio.gui.flight.captions import typeset
 from studio.gui.jobs import Work
 from studio.render.colours import Colours
 from studio.render.shot import Shot
@@ -27,7 +28,8 @@ def _write(
     shots: Sequence[Shot], path: Path, colours: Colours, halt: Halt
 ) -> Generator[str, None, str]:
     told = -1
-    for done in write_video([replace(shot, prompt="") for shot in shots], path, colours, halt):
+    shots = [replace(shot, prompt="", typeset=typeset) for shot in shots]
+    for done in write_video(shots, path, colours, halt):
         if int(done * 20) > told:
             told = int(done * 20)
             yield f"Exporting {path.name}: {done:.0%}"

@@ -40,6 +40,8 @@ class Programme(QObject):
         """A reel has been asked for, and will play as soon as it is recorded."""
         self.live = False
         """The reel is still being flown by hand."""
+        self.problem = ""
+        """Why the last reel could not be recorded."""
         self._subjects: dict[View, Subject | None] = dict.fromkeys(View)
         self._repeat = False
         self._next: Reel | None = None
@@ -76,7 +78,7 @@ class Programme(QObject):
         """Start a view as soon as can be. With `repeat`, it keeps to this seed."""
         self.view, self._repeat = view, repeat
         self.seed = self.seed if seed is None else seed
-        self._next, self.live = None, False
+        self._next, self.live, self.problem = None, False, ""
         subject = self._subject(view)
         self.waiting = subject is not None
         if subject is None:
@@ -105,11 +107,13 @@ class Programme(QObject):
             self._job.start(partial(self._hangar.reel, subject, self.following))
 
     def advance(self) -> None:
-        """The reel has played out."""
-        if self.waiting or self.view == View.BY_HAND:
+        """A recorded reel has played out."""
+        if self.waiting:
             return
-        if self._repeat and self.reel:
+        if self._repeat and self.reel and self.reel.subject is self._subject(self.view):
             self._begin(self.reel)
+        elif self._repeat:
+            self.open(self.view, repeat=True)
         elif self._next:
             self._begin(self._next)
         elif self._job.busy:
@@ -146,6 +150,6 @@ class Programme(QObject):
             self._next = reel
 
     def _give_up(self, message: str) -> None:
-        self.reel, self.waiting, self.live = None, False, False
+        self.reel, self.waiting, self.live, self.problem = None, False, False, message
         self.changed.emit()
         self.failed.emit(message)

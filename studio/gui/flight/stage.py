@@ -26,6 +26,7 @@ from studio.task import STEPS_PER_SECOND, Array, Task
 PREFETCH = 0.8  # seconds before a reel ends: late, so that the next one has the newest champion
 FOLLOW_GAP = 0.06  # seconds between updates of the scrubber and the mind, while playing
 EMPTY = "Press Start to train a pilot, or drop a genome here to watch it fly."
+RETRY = "Press Next seed to try again."
 PREPARING = "Preparing the flight…"
 COMPILING = "Compiling for this processor. This happens only once…"
 STICK_KEYS = {Qt.Key.Key_Up: "up", Qt.Key.Key_Left: "left", Qt.Key.Key_Right: "right"}
@@ -119,7 +120,9 @@ class Stage(QWidget):
 
     def _make_actions(self) -> None:
         self._play = self._action("Pause flight", "Play or pause the flight (Space)", self._toggle)
-        self._restart = self._action("Fly again\tHome", "Back to the start (Home)", self._rewind)
+        self._restart = self._action(
+            "Restart flight\tHome", "Back to the start (Home)", self._rewind
+        )
         self._skip = self._action("Next seed\tN", "Fly the next seed (N)", self._next_seed)
         self._export = self._action("Export flight…", "", self._export_or_cancel)
         self._views, group = {}, QActionGroup(self)
@@ -144,9 +147,9 @@ class Stage(QWidget):
         programme.began.connect(self._begin)
         programme.grew.connect(self._grow)
         programme.changed.connect(self._refresh)
-        programme.failed.connect(self._fail)
+        programme.failed.connect(self.failed)
         playback.moved.connect(self._show_time)
-        playback.ended.connect(programme.advance)
+        playback.ended.connect(self._played_out)
         playback.changed.connect(self._refresh)
         playback.changed.connect(self._follow)
         self.exporter.progressed.connect(self.notified.emit)
@@ -172,10 +175,16 @@ class Stage(QWidget):
         self._open(self.programme.view, self.programme.following)
 
     def _toggle(self) -> None:
-        if self.programme.reel is None or self.playback.time < self.playback.length:
+        if self.playback.playing or self.playback.time < self.playback.length:
             self.playback.set_playing(not self.playback.playing)
         else:
             self._rewind()
+
+    def _played_out(self) -> None:
+        if self.programme.view == View.BY_HAND:
+            self.playback.set_playing(False)
+        else:
+            self.programme.advance()
 
     def _rewind(self) -> None:
         if self.programme.live:
@@ -211,10 +220,6 @@ class Stage(QWidget):
         self.viewport.extend_shots(reel.shots)
         self.playback.load(duration(reel.shots), at=reel.shots[0].flight.steps)
 
-    def _fail(self, message: str) -> None:
-        self.viewport.show_message(f"{message}\nPress Next seed to try again.")
-        self.failed.emit(message)
-
     def _show_time(self, time: float) -> None:
         playback = self.playback
         self.viewport.show_time(time)
@@ -237,7 +242,8 @@ class Stage(QWidget):
         programme.stick.speed = playback.speed * playback.playing
         if not ready:
             waiting = PREPARING if is_compiled("flying") else COMPILING
-            self.viewport.show_message(waiting if programme.waiting else EMPTY)
+            idle = f"{programme.problem}\n{RETRY}" if programme.problem else EMPTY
+            self.viewport.show_message(waiting if programme.waiting else idle)
             playback.load(0)
         self.viewport.set_note("A newer champion flies next" if programme.outdated else "")
 

@@ -65,7 +65,10 @@ class Transport(QWidget):
         self.seed.setFixedWidth(self.fontMetrics().horizontalAdvance("seed 0000") + 20)
         self.seed.lineEdit().setAcceptDrops(False)  # Drops are for the window.
         _describe(
-            self.seed, "Seed", "The seed sets the terrain and the first push. Type one to fly it."
+            self.seed,
+            "Seed",
+            "The seed sets the terrain and the first push. Type one to stay on it."
+            " Next seed moves on again.",
         )
 
         self.view = QComboBox(placeholderText=View.GUESTS.value)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from studio.gui.flight.captions import typeset
 from studio.render.colours import Colours
 from studio.render.scene import Scene
 from studio.render.shot import Shot
@@ -91,7 +92,10 @@ class Viewport(QWidget):
         size = round(self.width() * density), round(self.height() * density)
         if self._scene is None or self._scene.size != size:
             scene = Scene(
-                [replace(shot, note=self.note) for shot in self.shots], size, self._colours, density
+                [replace(shot, note=self.note, typeset=typeset) for shot in self.shots],
+                size,
+                self._colours,
+                density,
             )
             scene.draw(self._time)
             # The image only borrows the scene's memory, so they are replaced together.

@@ -72,7 +72,7 @@ class _Model(QAbstractTableModel):
 
 
 class EpisodeList(QTableView):
-    """It starts sorted by its second column, lowest first."""
+    """The first column is for seeds. It starts sorted by the second, lowest first."""
 
     chosen = Signal(int)
     """The episode's place in the columns' arrays."""
@@ -94,9 +94,8 @@ class EpisodeList(QTableView):
         self.verticalHeader().setMinimumSectionSize(16)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         header = self.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setResizeContentsPrecision(0)
-        header.setStretchLastSection(True)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setStyleSheet("::up-arrow, ::down-arrow { subcontrol-position: center left; }")
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         header.setSortIndicator(1, Qt.SortOrder.AscendingOrder)
@@ -106,6 +105,8 @@ class EpisodeList(QTableView):
     def show_columns(self, columns: Sequence[Column]) -> None:
         header = self.horizontalHeader()
         self._model.fill(columns, header.sortIndicatorSection(), header.sortIndicatorOrder())
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        header.resizeSection(0, self.fontMetrics().horizontalAdvance("0" * 5) + 16)
 
     def set_colours(self, colours: Colours) -> None:
         self._model.colours = colours

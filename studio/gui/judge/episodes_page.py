@@ -55,9 +55,10 @@ class EpisodesPage(Page[Judged]):
 
         self._rows, both = (QWidget(), QWidget()), QWidget()
         column = QVBoxLayout(both)
+        column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        shares = {"returns": 1, "touchdowns": 1}, {"outcomes": 4, "lengths": 3, "fuel": 3}
+        shares = {"returns": 1, "touchdowns": 1}, {"outcomes": 3, "lengths": 2, "fuel": 2}
         for widget, stretches in zip(self._rows, shares, strict=True):
             row = QHBoxLayout(widget)
             row.setContentsMargins(0, 0, 0, 0)
@@ -65,7 +66,7 @@ class EpisodesPage(Page[Judged]):
             for name, stretch in stretches.items():
                 row.addWidget(self.plots[name], stretch)
             column.addWidget(widget, 1)
-        self._rows[1].hide()
+        both.setMinimumHeight(120)  # One row's, or a tall tab could never be made short again.
         self._arrange(self.list, both)
 
     @staticmethod
@@ -79,17 +80,18 @@ class EpisodesPage(Page[Judged]):
         pilot, episodes = result
         world, shares = pilot.task.world_label, episodes.shares()
         endings = [f"{end.label} {shares[end.key]:.0%}" for end in ENDINGS if shares[end.key]]
+        endings.append(f"on the pad {episodes.on_pad.mean():.0%}")
         self.summary.tell(
             pilot.name,
             worded(Estimate.of(episodes.returns)),
-            f"{len(episodes):,} Gymnasium episodes, {world or 'standard world'}",
-            ", ".join([*endings, f"on the pad {episodes.on_pad.mean():.0%}"]),
+            f"{len(episodes):,} Gymnasium episodes, with a 95% interval",
+            world and f"World: {world}",
+            ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in endings),
         )
         self.list.show_columns(
             [
                 Column("Seed", episodes.seeds),
                 Column("Return", episodes.returns, signed),
-                Column("Steps", episodes.lengths),
                 Column(
                     "Ending",
                     episodes.outcomes,

@@ -37,11 +37,11 @@ def returns(episodes: Episodes, task: Task) -> Chart:
 
 
 def lengths(episodes: Episodes, task: Task) -> Chart:
-    return _spread(_titled("Lengths", task), "Steps", episodes.lengths, episodes)
+    return _spread("Lengths", "Steps", episodes.lengths, episodes)
 
 
 def fuel(episodes: Episodes, task: Task) -> Chart:
-    return _spread(_titled("Fuel", task), "Points spent on fuel", episodes.fuel, episodes)
+    return _spread("Fuel", "Points spent", episodes.fuel, episodes)
 
 
 def outcomes(episodes: Episodes, task: Task) -> Chart:
@@ -60,7 +60,7 @@ def outcomes(episodes: Episodes, task: Task) -> Chart:
         *((end.label, int(counts[i, i])) for i, end in enumerate(ENDINGS) if i),
     ]
     names = [end.label for end in ENDINGS]
-    return Chart(_titled("Outcomes", task), "", "Episodes", bars, categories=names, table=table)
+    return Chart(_titled("Outcomes", task), "", "", bars, categories=names, table=table)
 
 
 def offsets(episodes: Episodes) -> Array:
@@ -84,7 +84,7 @@ def touchdowns(episodes: Episodes, task: Task) -> Chart:
         "Metres from the pad's middle",
         "Return",
         dots,
-        rules=[Rule(-FLAG, "flag", vertical=True), Rule(FLAG, "flag", vertical=True)],
+        rules=[Rule(-FLAG, "flags", vertical=True), Rule(FLAG, vertical=True)],
         x_range=(-reach, reach),
         table=[("seed", "return", "steps", "fuel", "metres", "on_pad", "outcome"), *rows],
     )

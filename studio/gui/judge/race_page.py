@@ -1,6 +1,7 @@
 """Two pilots on the same seeds."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from studio.gui.judge import figures
 from studio.gui.judge.episode_list import Column, EpisodeList
@@ -44,10 +45,10 @@ class RacePage(Page[Race]):
         world = result.pilots[0].task.world_label or "standard world"
         self.summary.tell(
             f"{winner.name} is better" if winner else "Too close to call",
-            ("+" if lead.mean > 0 else "") + worded(lead),
+            f"by {replace(lead, mean=abs(lead.mean))}" if winner else worded(lead),
             f"{lead.count:,} Gymnasium seeds, {world}",
-            f"{signed(ours.returns.mean())} against {signed(theirs.returns.mean())}, "
-            f"ahead on {(result.leads > 0).mean():.0%} of seeds",
+            f"Pilot {signed(ours.returns.mean())}, rival {signed(theirs.returns.mean())}; "
+            f"the pilot won {(result.leads > 0).mean():.0%}",
         )
         self.list.show_columns(
             [

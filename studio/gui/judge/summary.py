@@ -26,7 +26,7 @@ class Summary(QWidget):
         super().__init__()
         self.subject, self.figure = _Line("heading"), _Line("figure")
         self.detail = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.detail.setProperty("role", "muted")
+        self.detail.setProperty("role", "caption")
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)

@@ -148,6 +148,7 @@ class EvaluationTab(QWidget):
         )
         self.count = QSpinBox(minimum=2, maximum=MOST_EPISODES, singleStep=10, suffix=" episodes")
         self.count.setValue(self.page.episodes)
+        self.count.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.count.lineEdit().setAcceptDrops(False)  # Drops are for the window.
         self.count.setAccessibleName("Episodes")
         self.count.setToolTip(

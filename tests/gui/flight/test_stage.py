@@ -134,6 +134,15 @@ def test_a_replay_repeats_until_the_user_goes_back(qtbot, flying, begins, ace, n
     assert not flying.transport.back.isVisible()
 
 
+def test_a_typed_seed_stays_while_champions_change(qtbot, flying, begins, novice):
+    with begins():
+        flying.transport.seed.setValue(9)
+    flying.show_pilot(novice())
+    with begins():
+        wind_to_the_end(flying)
+    assert on_show(flying) == [("novice", 9)]
+
+
 def test_eras_fly_one_seed_side_by_side(qtbot, flying, begins, ace, novice):
     eras = flying.transport.view.model().item(1)
     assert not eras.isEnabled()

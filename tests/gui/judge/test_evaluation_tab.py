@@ -73,7 +73,8 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
     for name, plot in page.plots.items():
         series = plot.figure.series
         assert sum(s.y.sum() if isinstance(s, Bars) else len(s.x) for s in series) == 24, name
-        assert windy.task.world_label in plot.figure.title
+    for scores in "returns", "touchdowns", "outcomes":
+        assert windy.task.world_label in page.plots[scores].figure.title
 
     pilot, seed = asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))
     assert (pilot.policy, pilot.task, seed) == (ACE.policy, windy.task, truth.returns.argmin())
@@ -134,7 +135,7 @@ def test_a_race_pairs_the_seeds_in_one_world(qtbot, tab, referee):
     judge(qtbot, tab, 2, 10)
     page, leads = tab.race_page, referee(ACE, 10).returns - referee(STONE, 10).returns
     assert page.summary.subject.text() == f"{ACE.name} is better"
-    assert page.summary.figure.text() == f"+{Estimate.of(leads)}"
+    assert page.summary.figure.text() == f"by {Estimate.of(leads)}"
     pilots, seed = asked(qtbot, tab.race_requested, page.list, row(page.list, 0))
     assert ([pilot.name for pilot in pilots], seed) == ([ACE.name, "stone"], leads.argmin())
 
