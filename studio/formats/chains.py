@@ -175,7 +175,8 @@ def _drafts(chain: _Chain, parts: Parts, norms: Sequence[Norm]) -> Iterator[Draf
 
 def chain_drafts(parts: Parts, reading: Reading) -> list[Draft]:
     """Critics, target networks and spreads are left out, unless nothing flies without them."""
-    steps = zip(*(layer.name.split(".") for layer in parts.layers), strict=False)
+    chosen = [layer for layer in parts.layers if f"{layer.name}.".startswith(reading.network)]
+    steps = zip(*(layer.name.split(".") for layer in chosen), strict=False)
     common = sum(len(step[0]) + 1 for step in takewhile(lambda step: len(set(step)) == 1, steps))
     shared = max(common, len(reading.network))  # What all the names begin with tells nothing.
     for unwanted in (SPREAD, COPY, CRITIC), (SPREAD, COPY), (SPREAD,):
@@ -183,7 +184,7 @@ def chain_drafts(parts: Parts, reading: Reading) -> list[Draft]:
         def wanted(name: str, patterns: Sequence[re.Pattern[str]] = unwanted) -> bool:
             return not any(pattern.search(name[shared:]) for pattern in patterns)
 
-        if chains := _chains([layer for layer in parts.layers if wanted(layer.name)], reading):
+        if chains := _chains([layer for layer in chosen if wanted(layer.name)], reading):
             norms = [norm for norm in parts.norms if wanted(norm.name)]
             chains.sort(key=lambda chain: chain.doubt)
             return [d for chain in chains[: 2 * MAX_CHAINS] for d in _drafts(chain, parts, norms)]

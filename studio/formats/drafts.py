@@ -45,7 +45,8 @@ def _genomes(parts: Parts) -> dict[str, Array]:
 def _drafts(parts: Parts, reading: Reading) -> list[Draft]:
     if drafts := chain_drafts(parts, reading):
         return drafts
-    for name, genes in list(_genomes(parts).items())[:MAX_VECTORS]:
+    chosen = [item for item in _genomes(parts).items() if item[0].startswith(reading.network)]
+    for name, genes in chosen[:MAX_VECTORS]:
         check_network(len(genes))
         drafts += flat_drafts(name, genes, reading)
     return drafts
@@ -68,7 +69,7 @@ def find_drafts(stored: Mapping[str, Array], reading: Reading) -> list[Draft]:
                 f"its layer {listed([name])} is recurrent or convolutional, and only dense "
                 "networks can fly here"
             )
-    parts = sort_out(arrays)
+    parts = sort_out(everything)
     if drafts := _drafts(parts, reading):
         return drafts
     if genomes := _genomes(parts):
@@ -79,7 +80,7 @@ def find_drafts(stored: Mapping[str, Array], reading: Reading) -> list[Draft]:
             ("layers",),
             reading,
         )
-    if reading != Reading() and (usual := _drafts(sort_out(everything), Reading())):
+    if reading != Reading() and (usual := _drafts(parts, Reading())):
         fitting = usual[0].reading
         raise Unclear(
             f"its layers do not fit the reading given: they are "

@@ -96,7 +96,7 @@ def flat_drafts(name: str, genes: Array, reading: Reading) -> Iterator[Draft]:
             theirs = (sizes, layout, biases) in _STUDY
             yield Draft(
                 partial(_build, genes, sizes, layout, biases),
-                Reading(layers=sizes, layout=layout, biases=biases),
+                Reading(layers=sizes, layout=layout, biases=biases, network=name[:200]),
                 f"The {len(genes):,} values{f' of {listed([name])}' if name else ''} are read as "
                 f"{'-'.join(map(str, sizes))}, in {layout} matrices, {_BIASES[biases]}.",
                 UNUSUAL * (_oddness(sizes) + (biases != "after") + (study and not theirs)),

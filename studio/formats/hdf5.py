@@ -1,7 +1,7 @@
 """The arrays in an HDF5 file, without following it to any other file or plug-in."""
 
 import io
-from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 from studio.errors import InputError
@@ -13,12 +13,6 @@ SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _BUILT_IN_FILTERS = {1, 2, 3}  # gzip, shuffle and checksums; any other would load a plug-in
 
 
-@dataclass(frozen=True, eq=False)
-class Hdf5:
-    arrays: dict[str, Array]
-    model_config: str | bytes | None
-
-
 def _floats(dataset: Any) -> Array:
     settings = dataset.id.get_create_plist()
     filters = {settings.get_filter(index)[0] for index in range(settings.get_nfilters())}
@@ -27,9 +21,11 @@ def _floats(dataset: Any) -> Array:
     return dataset[()]
 
 
-def read_hdf5(content: bytes) -> Hdf5:
+def read_hdf5(content: bytes) -> dict[str, Array]:
+    """Only plain floats are read: the library can crash or hang on a damaged string."""
     import h5py
 
+    floats = [h5py.h5t.py_create(f"{order}f{size}") for order in "<>" for size in (2, 4, 8)]
     arrays: dict[str, Array] = {}
     visited = size = 0
 
@@ -37,12 +33,11 @@ def read_hdf5(content: bytes) -> Hdf5:
         nonlocal visited, size
         visited += 1
         check_arrays(visited)
-        if isinstance(item, h5py.Dataset) and item.shape and item.dtype.kind == "f":
-            size += item.nbytes
+        if isinstance(item, h5py.Dataset) and item.shape and item.id.get_type() in floats:
+            size += max(prod(item.shape), prod(item.chunks or ())) * item.dtype.itemsize
             check_unpacked(size)
             arrays[name.replace("\\", "/")] = _floats(item)
 
     with h5py.File(io.BytesIO(content), "r") as file:
         file.visititems(visit)  # It follows hard links only, so it never leaves the file.
-        config = file.attrs.get("model_config")
-    return Hdf5({name: arrays[name] for name in sorted(arrays, key=natural)}, config)
+    return {name: arrays[name] for name in sorted(arrays, key=natural)}

@@ -4,7 +4,9 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -13,7 +15,7 @@ import numpy as np
 from studio.errors import InputError
 from studio.formats.contents import Contents, listed
 from studio.formats.hdf5 import read_hdf5
-from studio.formats.limits import Archive
+from studio.formats.limits import Archive, check_arrays
 from studio.formats.stack import Stack, another_environment
 from studio.kernels.dense import Activation
 from studio.task import Array
@@ -81,7 +83,10 @@ def _sources(node: Any, known: Mapping[str, Any]) -> Iterator[str]:
 def _routes(model: _Layer) -> list[list[_Layer]]:
     """For each of a model's outputs, the layers that lead to it, or the one that blocks the way."""
     entries, layers, counts = {}, {}, Counter[str]()
-    for index, entry in enumerate(model.config["layers"]):
+    # Before Keras 2.2.3, a Sequential's whole description was its list of layers.
+    described = model.config if isinstance(model.config, list) else model.config["layers"]
+    check_arrays(len(described))
+    for index, entry in enumerate(described):
         kind, config = entry["class_name"], entry["config"]
         name = entry.get("name") or config.get("name") or str(index)
         slot = f"{_snake(kind)}_{counts[kind]}".removesuffix("_0")
@@ -121,7 +126,7 @@ def _apply(stack: Stack, layer: _Layer, weights: Weights) -> Stack:
             return stack
         case kind if kind in _MODELS and len(routes := _routes(layer)) == 1:
             return _follow(stack, routes[0], weights)
-        case "Dense" if not config.get("lora_rank"):
+        case "Dense" if "kernel" in own and not config.get("lora_rank"):
             bias = own["bias"] if config.get("use_bias", True) else None
             return _activated(stack.dense(own["kernel"], bias), config.get("activation", "linear"))
         case "Activation":
@@ -201,19 +206,29 @@ def _named(arrays: Mapping[str, Array]) -> dict[str, Array]:
     return named
 
 
-def _contents(description: str | bytes, arrays: Mapping[str, Array], weights: Weights) -> Contents:
+def _contents(description: Config, arrays: Mapping[str, Array], weights: Weights) -> Contents:
     try:
-        return Contents("Keras model", _actor(json.loads(description), weights).network())
+        return Contents("Keras model", _actor(description, weights).network())
     except _Unsupported as part:
         note = f"The model has {part}, so only its weights could be read."
         return Contents("Keras model", arrays=_named(arrays), notes=(note,))
 
 
+def _description(content: bytes) -> Config | None:
+    """The `model_config` attribute, which lies in the file as it is. See `read_hdf5` for why."""
+    for text in islice(re.finditer(rb'\0(\{"[ -~]{20,})', content), 16):
+        with suppress(ValueError):
+            found, _ = json.JSONDecoder().raw_decode(text[1].decode())
+            if {"class_name", "config"} <= found.keys():
+                return found
+    return None
+
+
 def read_h5(content: bytes) -> Contents:
-    file = read_hdf5(content)
-    if file.model_config is None:
-        return Contents("Keras weights file", arrays=_named(file.arrays))
-    owners = _by_owner(file.arrays)
+    arrays = read_hdf5(content)
+    if (description := _description(content)) is None:
+        return Contents("Keras weights file", arrays=_named(arrays))
+    owners = _by_owner(arrays)
 
     def weights(layer: _Layer) -> Mapping[str, Array]:
         inside = [o for o in owners if f"{o}/".startswith(f"model_weights/{layer.names[0]}/")]
@@ -221,12 +236,12 @@ def read_h5(content: bytes) -> Contents:
             inside = [o for o in inside if o.endswith(f"/{layer.names[-1]}")]
         return owners[inside[0]] if inside else {}
 
-    return _contents(file.model_config, file.arrays, weights)
+    return _contents(description, arrays, weights)
 
 
 def read_keras(archive: Archive) -> Contents:
     folder = archive.folder_of(WEIGHTS)
-    arrays = read_hdf5(archive.read(f"{folder}{WEIGHTS}")).arrays
+    arrays = read_hdf5(archive.read(f"{folder}{WEIGHTS}"))
     owners = _by_owner(arrays)
 
     def weights(layer: _Layer) -> Mapping[str, Array]:
@@ -234,4 +249,4 @@ def read_keras(archive: Archive) -> Contents:
         roles = enumerate(_roles(layer.kind, layer.config))
         return {role: own[str(index)] for index, role in roles if str(index) in own}
 
-    return _contents(archive.read(f"{folder}config.json"), arrays, weights)
+    return _contents(json.loads(archive.read(f"{folder}config.json")), arrays, weights)

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ from studio.task import Array
 
 FORMAT = "Stable-Baselines3 model"
 WEIGHTS = "policy.pth"
-STATISTICS = re.compile(r"[_.-]?vec_?norm[a-z]*", re.IGNORECASE)
+_STATISTICS = re.compile(r"[_.-]?vec_?norm[a-z]*", re.IGNORECASE)
 
 _ACTIVATIONS: dict[str, Activation] = {
     "ReLU": "relu", "Tanh": "tanh", "ELU": "elu", "LeakyReLU": "leaky_relu", "SiLU": "silu",
@@ -77,6 +78,8 @@ def _check_spaces(data: Mapping[str, Any]) -> None:
         raise another_environment("its actions are of another kind or number")
     elif (np.abs([_array(done[end]) for end in ("low", "high")]) != 1).any():
         raise another_environment("its actions do not run from -1 to 1")
+    elif (high := _array(seen["high"])).dtype == np.float64 and np.isinf(high).all():
+        raise another_environment("its spaces are those of MuJoCo's Swimmer")
 
 
 def _lander(data: Mapping[str, Any]) -> int | None:
@@ -85,16 +88,25 @@ def _lander(data: Mapping[str, Any]) -> int | None:
     return 2 if name.startswith("gym.") else {1.5: 2, 2.5: 3}.get(_number(space["high"]))
 
 
+def is_statistics(path: Path) -> bool:
+    """Whether a file is a saved VecNormalize, or is named as one."""
+    if path.suffix not in (".pkl", ".pickle", "") or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_STATISTICS.search(path.stem)) or b"VecNormalize" in file.read(100)
+    return False
+
+
 def _statistics_file(model: Path) -> Path | None:
     """Beside the model, or in a folder with its name, as the RL Zoo leaves it."""
     folders = [folder for folder in (model.with_suffix(""), model.parent) if folder.is_dir()]
     for folder in dict.fromkeys(folders):
-        found = [path for path in sorted(folder.glob("*.pkl")) if STATISTICS.search(path.stem)]
+        found = [path for path in sorted(folder.glob("[!.]*")) if is_statistics(path)]
         for path in found:  # A checkpoint's own comes first, then one that names no model.
-            if STATISTICS.sub("", path.stem).strip("_.-") == model.stem:
+            if _STATISTICS.sub("", path.stem).strip("_.-") == model.stem:
                 return path
         found.sort(key=lambda path: len(path.name))
-        if len(found) == 1 or (found and STATISTICS.fullmatch(found[0].stem)):
+        if len(found) == 1 or (found and _STATISTICS.fullmatch(found[0].stem)):
             return found[0]
     return None
 
@@ -158,7 +170,8 @@ def _actor(kind: str, data: Mapping[str, Any], contents: Contents) -> Stack | No
         for name in sorted(arrays, key=natural)
         if re.fullmatch(rf"{re.escape(module)}(\.\d+)?\.weight", name)
     ]
-    custom = any("features_extractor" in name for name in arrays)
+    extractor = str(settings.get("features_extractor_class", "FlattenExtractor"))
+    custom = "FlattenExtractor" not in extractor or any(".features_" in f".{n}" for n in arrays)
     if not route or custom or not activation or any(arrays[f"{n}.weight"].ndim != 2 for n in route):
         return None
     stack = contents.front

@@ -40,9 +40,9 @@ def bundled_pilots() -> dict[str, Path]:
 
 def is_companion(path: Path) -> bool:
     """Whether this is a file that is read along with a model, and is no pilot by itself."""
-    from studio.formats.sb3 import STATISTICS
+    from studio.formats.sb3 import is_statistics
 
-    return path.suffix == ".pkl" and bool(STATISTICS.search(path.stem))
+    return is_statistics(path)
 
 
 def _file_in(folder: Path) -> Path:

@@ -103,7 +103,7 @@ def test_normalisation_layers_are_applied(opened, kind):
 def test_saved_observation_statistics_are_applied(opened):
     mean, spread = np.random.default_rng(0).uniform(0.2, 1, (2, 8))
     saved = {"policy": state_dict(ACTOR), "obs_mean": mean, "obs_std": spread}
-    pilot = opened(samples.torch_zip(saved), activation="relu")
+    pilot = opened(samples.torch_zip(saved), activation="relu", network="policy")
     assert_acts_like(pilot.policy, outputs(ACTOR, "relu", (OBSERVATIONS - mean) / spread))
 
 

@@ -57,6 +57,12 @@ def test_a_lambda_is_not_run_and_its_effect_is_found_by_flying(opened, pack):
     assert "Lambda" in " ".join(pilot.notes)
 
 
+def test_an_early_sequential_is_described_by_a_bare_list(opened):
+    config = keras_config(LAYERS, "tanh")
+    config["config"] = config["config"]["layers"]
+    assert_acts_like(opened(samples.keras_h5(LAYERS, config)).policy, outputs(LAYERS, "tanh"))
+
+
 def test_a_choice_of_two_is_not_taken_for_throttles(opened):
     layers = random_layers(8, 16, 2)
     with pytest.raises(InputError, match="among 2 discrete actions"):
@@ -80,6 +86,13 @@ def test_other_files_are_never_read(opened, tmp_path, way):
     assert opened(other.read_bytes()).policy.shape.sizes == (8, 16, 4)
     with pytest.raises(InputError, match="no arrays" if way == "link" else "other files"):
         opened(stream.getvalue())
+
+
+@pytest.mark.parametrize(("landmark", "offset"), [(b"model_config", 17), (b"GCOL", 24)])
+def test_damage_that_crashes_or_hangs_the_library_is_never_shown_to_it(opened, landmark, offset):
+    content = bytearray(samples.keras_h5(LAYERS, keras_config(LAYERS, "relu")))
+    content[content.index(landmark) + offset] = 255
+    assert_acts_like(opened(content).policy, outputs(LAYERS, "relu"))
 
 
 def test_a_huge_empty_dataset_is_not_allocated(opened):

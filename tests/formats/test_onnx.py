@@ -108,6 +108,11 @@ def test_an_export_is_valid_acts_alike_and_imports_back(opened, activation, coun
     assert again.task == pilot.task
 
 
+def test_the_deepest_network_imports_back(opened):
+    pilot = pilot_of(random_layers(8, *[6] * 63, 2), "silu")
+    assert opened(dump_onnx(pilot)).policy.shape.sizes == pilot.policy.shape.sizes
+
+
 def test_only_networks_are_exported():
     with pytest.raises(InputError, match="Only a network"):
         dump_onnx(Pilot(Heuristic(True), Task()))

@@ -65,9 +65,10 @@ def test_each_algorithm_squashes_as_it_does(opened, module, state, settings, act
     assert_acts_like(pilot.policy, squash(outputs(THROTTLES, activation)))
 
 
-def test_a_custom_activation_is_found_by_flying(opened):
+@pytest.mark.parametrize("part", ["activation_fn", "features_extractor_class"])
+def test_a_model_with_custom_code_is_tried_by_flying(opened, part):
     layers = samples.flying_layers("relu")
-    pilot = opened(sb3(ppo_state(layers), activation_fn="<class '__main__.Mine'>"))
+    pilot = opened(sb3(ppo_state(layers), **{part: "<class '__main__.Mine'>"}))
     assert_acts_like(pilot.policy, outputs(layers, "relu"))
     assert isinstance(pilot, GuessedPilot)
 
@@ -107,6 +108,12 @@ def test_statistics_that_the_model_never_saw_are_left_out(opened, tmp_path, norm
     pilot = opened(sb3(ppo_state(DISCRETE), last=last))
     assert_acts_like(pilot.policy, outputs(DISCRETE, "tanh"))
     assert "not used" in " ".join(pilot.notes)
+
+
+def test_statistics_are_known_by_their_content(opened, tmp_path):
+    (tmp_path / "env.pkl").write_bytes(samples.vecnormalize(MEAN, VARIANCE))
+    (tmp_path / "replay.pkl").write_bytes(samples.dumps([1, 2]))
+    assert "as env.pkl says" in " ".join(opened(sb3(ppo_state(DISCRETE), last=-0.3)).notes)
 
 
 def test_missing_or_damaged_statistics_are_never_flown_without(opened, tmp_path):
