@@ -157,6 +157,8 @@ def _drafts(chain: _Chain, parts: Parts, norms: Sequence[Norm]) -> Iterator[Draf
     sizes = _sizes(chain.layers, chain.layout)
     reading = Reading.parse({"layers": sizes, "layout": chain.layout, "network": chain.scope[:200]})
     note = f"The pilot is {listed((layer.name or 'the matrix' for layer in chain.layers), 8)}"
+    if all(layer.bias is None for layer in chain.layers):
+        note += ", without biases"
     if unused := [layer.name for layer in parts.layers if layer not in chain.layers]:
         note += f", leaving out {listed(unused)}"
     if statistics:

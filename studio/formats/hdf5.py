@@ -10,14 +10,12 @@ from studio.formats.names import natural
 from studio.task import Array
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_BUILT_IN_FILTERS = {1, 2, 3}  # gzip, shuffle and checksums; any other would load a plug-in
 
 
 def _floats(dataset: Any) -> Array:
-    settings = dataset.id.get_create_plist()
-    filters = {settings.get_filter(index)[0] for index in range(settings.get_nfilters())}
-    if dataset.is_virtual or dataset.external or filters - _BUILT_IN_FILTERS:
-        raise InputError("its weights are kept in other files, or need an HDF5 plug-in")
+    # Keras uses no filters. They can load plug-ins, and the built-in ones crash on damaged chunks.
+    if dataset.is_virtual or dataset.external or dataset.id.get_create_plist().get_nfilters():
+        raise InputError("its weights are compressed or kept in other files, as Keras's never are")
     return dataset[()]
 
 

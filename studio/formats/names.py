@@ -10,7 +10,9 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 WEIGHT = _words("weights?|kernels?|coefs?|w")
 BIAS = _words("bias|biases|intercepts?|b")
-TRAINING = _words("opt|optim[a-z]*|adam|rmsprop|exp_avg|square_avg|momentum|epsilon|weight_sigma")
+TRAINING = _words(
+    "opt|optim|optimi[sz]ers?|adam|rmsprop|exp_avg|square_avg|momentum|epsilon|weight_sigma"
+)
 RECURRENT = _words("lstm|gru|rnn|weight_ih|recurrent_kernel")
 SPREAD = _words("(?:log)?(?:stds?|stddev|sigma|var|variance)|log_scale")
 CRITIC = _words("(?<!actor_)critics?|values?|val|vf|v|qf|baseline")

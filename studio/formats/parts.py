@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from studio.formats.names import BIAS, WEIGHT
 from studio.formats.stack import Stack
@@ -62,7 +63,7 @@ def _is_vector(name: str, array: Array) -> bool:
     return array.ndim == 1 or (array.ndim == 2 and 1 in array.shape and not WEIGHT.search(leaf))
 
 
-def _pair(matrices: list[str], vectors: list[str]) -> dict[str, str]:
+def _pair(matrices: list[str], vectors: list[str], following: dict[str, str]) -> dict[str, str]:
     """Each matrix's bias: by name, or else by position among the arrays stored with it."""
     by_name = {BIAS.sub("*", name): name for name in vectors if BIAS.search(name)}
     pairs = {m: by_name[key] for m in matrices if (key := WEIGHT.sub("*", m)) in by_name}
@@ -77,13 +78,16 @@ def _pair(matrices: list[str], vectors: list[str]) -> dict[str, str]:
             pairs.update(zip(*group, strict=True))
     if not pairs and len(matrices) == len(vectors):
         return dict(zip(matrices, vectors, strict=True))
+    for loose_matrices, loose_vectors in groups.values():
+        spare = set(loose_vectors) - set(pairs.values())
+        pairs |= {m: following[m] for m in loose_matrices if following.get(m) in spare}
     return pairs
 
 
 def sort_out(arrays: Mapping[str, Array]) -> Parts:
     vectors = {name: a.reshape(-1) for name, a in arrays.items() if _is_vector(name, a)}
     matrices = {name: a for name, a in arrays.items() if a.ndim == 2 and name not in vectors}
-    pairs = _pair(list(matrices), list(vectors))
+    pairs = _pair(list(matrices), list(vectors), dict(pairwise(arrays)))
     layers = []
     for name, matrix in matrices.items():
         bias = vectors.get(pairs.get(name, "*"))

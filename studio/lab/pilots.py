@@ -110,7 +110,7 @@ def _imported(content: bytes, path: Path, reading: Reading, halt: Halt | None) -
         "task": contents.task or Task(actions="continuous" if network.continuous else "discrete"),
         "origin": {"format": contents.format},
         "notes": (
-            f"Imported from this {contents.format}: {path.name.encode(errors='replace').decode()}.",
+            f"Imported from {path.name.encode(errors='replace').decode()} ({contents.format}).",
             *contents.notes,
             *(settled.notes if settled else ()),
             *_lander_note(contents.lander, path),
@@ -138,7 +138,7 @@ def open_pilot(
             pilot = _imported(content, path, given, halt)
     except Unclear as error:
         wanted = (item.title.lower() for item in Reading.declared() if item.key in error.needed)
-        message = f"Cannot fly {path} yet: {error}. Give its {' and '.join(wanted)}."
+        message = f"Cannot fly {path} yet: {error}. Please give: {', '.join(wanted)}."
         raise Unclear(message, error.needed, error.best) from error
     except InputError as error:
         raise InputError(f"Cannot open {path}: {error}.") from error

@@ -65,6 +65,11 @@ def test_layers_are_found_in_any_container(opened, saved):
     assert_acts_like(opened(samples.dumps(saved), activation="relu").policy, outputs(ACTOR, "relu"))
 
 
+def test_other_arrays_saved_with_the_layers_do_not_cost_them_their_biases(opened):
+    content = samples.npz(*samples.listed(ACTOR), scores=np.ones(16))
+    assert_acts_like(opened(content, activation="relu").policy, outputs(ACTOR, "relu"))
+
+
 def test_two_whole_networks_are_never_mixed_and_either_can_be_chosen(opened):
     content = samples.torch_zip({"first": state_dict(ACTOR), "second": state_dict(OTHER)})
     with pytest.raises(Unclear) as unclear:
