@@ -15,6 +15,7 @@ COMMANDS = {
     "evaluate": ("evaluate", "evaluate"),
     "convert": ("convert", "convert"),
     "replay": ("replay", "replay"),
+    "plot": ("plot", "plot"),
     "presets": ("presets", "presets"),
 }
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -13,6 +14,14 @@ from studio.files import data_folder
 def preferences() -> QSettings:
     """What the window remembers between launches."""
     return QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
+
+
+def recall_list(key: str) -> list[str]:
+    return [str(item) for item in cast(list[object], preferences().value(key, [], list))]
+
+
+def remember_list(key: str, items: list[str]) -> None:
+    preferences().setValue(key, items)
 
 
 def file_stem(name: str) -> str:

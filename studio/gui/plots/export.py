@@ -1,6 +1,5 @@
 """A figure as a PNG, SVG, PDF or CSV file. Drawing needs a QApplication, and its thread."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
@@ -8,43 +7,17 @@ from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPd
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
-from studio.errors import InputError
 from studio.files import write_file
 from studio.gui.fonts import family
 from studio.gui.plots.canvas import Canvas
 from studio.gui.plots.figure import Figure
+from studio.gui.plots.style import PRINT, Style, check_format
 from studio.gui.plots.table import csv_bytes
-from studio.render.colours import LIGHT, Colours
-
-FORMATS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF page", ".csv": "CSV table"}
-MIN_PIXELS, MAX_PIXELS = 200, 8000
-_PAGE_AREA = 720 * 405  # Larger pictures are this layout magnified, so that text stays legible.
-
-
-@dataclass(frozen=True)
-class Style:
-    width: int = 1600
-    height: int = 900
-    """A PNG's pixels. For SVG and PDF, only the proportions count."""
-    colours: Colours = LIGHT
-
-    @property
-    def scale(self) -> float:
-        return max(1.0, (self.width * self.height / _PAGE_AREA) ** 0.5)
-
-    @property
-    def page(self) -> QSize:
-        return QSize(round(self.width / self.scale), round(self.height / self.scale))
-
-
-PRINT = Style()
 
 
 def export_figure(figure: Figure, path: Path, style: Style = PRINT) -> None:
     """The suffix chooses the format. If this fails, an earlier file stays as it was."""
-    suffix = path.suffix.lower()
-    if suffix not in FORMATS:
-        raise InputError(f"Cannot write {path}: its name should end in {', '.join(FORMATS)}.")
+    suffix = check_format(path)
     drawers = {".png": png_bytes, ".svg": svg_bytes, ".pdf": pdf_bytes}
     write_file(path, drawers[suffix](figure, style) if suffix in drawers else csv_bytes(figure))
 
@@ -64,8 +37,8 @@ def png_bytes(figure: Figure, style: Style = PRINT) -> bytes:
 def svg_bytes(figure: Figure, style: Style = PRINT) -> bytes:
     file, drawing = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
     drawing.setOutputDevice(file)
-    drawing.setSize(style.page)
-    drawing.setViewBox(QRect(0, 0, *style.page.toTuple()))
+    drawing.setSize(QSize(*style.page))
+    drawing.setViewBox(QRect(0, 0, *style.page))
     drawing.setResolution(_dpi())
     drawing.setTitle(figure.title)
     drawing.setDescription("Made with Lander Studio")
@@ -80,12 +53,12 @@ def pdf_bytes(figure: Figure, style: Style = PRINT) -> bytes:
     file.open(QBuffer.OpenModeFlag.WriteOnly)
     document = QPdfWriter(file)
     document.setResolution(_dpi())
-    inches, exact = QSizeF(style.page) / _dpi(), QPageSize.SizeMatchPolicy.ExactMatch
+    inches, exact = QSizeF(*style.page) / _dpi(), QPageSize.SizeMatchPolicy.ExactMatch
     document.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", exact))
     document.setPageMargins(QMarginsF())
     document.setTitle(figure.title)
     document.setCreator("Lander Studio")
-    _paint(figure, style, document, QRectF(0, 0, *style.page.toTuple()))
+    _paint(figure, style, document, QRectF(0, 0, *style.page))
     return bytes(file.data().data())
 
 
@@ -97,12 +70,12 @@ def _dpi() -> int:
 def _paint(figure: Figure, style: Style, device: QPaintDevice, target: QRectF) -> None:
     canvas = Canvas(style.colours, quick=False)
     canvas.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    canvas.resize(style.page)
+    canvas.resize(*style.page)
     canvas.show()
     canvas.draw(figure)
     with QPainter(device) as painter:
         painter.fillRect(target, QColor(style.colours.panel))
-        source = QRectF(0, 0, *style.page.toTuple())
+        source = QRectF(0, 0, *style.page)
         canvas.scene().render(painter, target, source, Qt.AspectRatioMode.IgnoreAspectRatio)
     canvas.close()
     canvas.deleteLater()

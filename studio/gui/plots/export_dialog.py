@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFormLayout,
-    QHBoxLayout,
     QLabel,
     QSpinBox,
     QVBoxLayout,
@@ -20,17 +19,11 @@ from PySide6.QtWidgets import (
 )
 
 from studio.errors import StudioError
+from studio.gui.boxes import hbox
 from studio.gui.choosers import ask_save_path
-from studio.gui.plots.export import (
-    FORMATS,
-    MAX_PIXELS,
-    MIN_PIXELS,
-    PRINT,
-    Style,
-    export_figure,
-    image,
-)
+from studio.gui.plots.export import export_figure, image
 from studio.gui.plots.figure import Figure
+from studio.gui.plots.style import FORMATS, MAX_PIXELS, MIN_PIXELS, PRINT, Style
 from studio.render.colours import DARK, LIGHT
 
 
@@ -50,7 +43,8 @@ class ExportDialog(QDialog):
         self.look.addItem("Light, for print", LIGHT)
         self.look.addItem("Dark, for slides", DARK)
         self.wide, self.tall = _pixels(PRINT.width), _pixels(PRINT.height)
-        self._preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, accessibleName="Preview")
+        self._preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self._preview.setAccessibleName("Preview")
         self._preview.setFixedSize(560, 315)
         self.problem = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.problem.setProperty("role", "problem")
@@ -62,10 +56,10 @@ class ExportDialog(QDialog):
             form.addRow(name, field)
             field.setAccessibleName(name)
             field.setMinimumWidth(200)
-            changed = (
-                field.valueChanged if isinstance(field, QSpinBox) else field.currentIndexChanged
-            )
-            changed.connect(self._refresh)
+        for choice in self.figure, self.format, self.look:
+            choice.currentIndexChanged.connect(self._refresh)
+        for size in self.wide, self.tall:
+            size.valueChanged.connect(self._refresh)
         form.addRow(self.problem)
         buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
         self.copy = buttons.addButton("Copy image", roles.ActionRole)
@@ -75,7 +69,7 @@ class ExportDialog(QDialog):
         self.copy.clicked.connect(self._copy)
         buttons.accepted.connect(self._save)
         buttons.rejected.connect(self.reject)
-        body, layout = QHBoxLayout(spacing=16), QVBoxLayout(self)
+        body, layout = hbox(spacing=16), QVBoxLayout(self)
         body.addWidget(self._preview)
         body.addLayout(form)
         layout.setContentsMargins(16, 16, 16, 16)
@@ -92,8 +86,8 @@ class ExportDialog(QDialog):
         for field in self.look, self.wide, self.tall:
             field.setEnabled(self.format.currentData() != ".csv")
         figure, style = self._chosen()
-        if style.scale > 2:  # The same layout, from fewer pixels.
-            style = replace(style, width=2 * style.page.width(), height=2 * style.page.height())
+        if style.width > 2 * style.page[0]:  # The same layout, from fewer pixels.
+            style = replace(style, width=2 * style.page[0], height=2 * style.page[1])
         ratio = self.devicePixelRatio()
         picture = QPixmap(image(figure, style)).scaled(
             self._preview.size() * ratio,

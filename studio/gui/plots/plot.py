@@ -43,7 +43,9 @@ class Plot(Canvas):
         self._pointer: QPointF | None = None
         self._pressed = QPointF()
         self._stop = -1
-        self._button = QToolButton(self, toolTip="Export this plot", accessibleName="Export plot")
+        self._button = QToolButton(self)
+        self._button.setToolTip("Export this plot")
+        self._button.setAccessibleName("Export plot")
         self._button.setAutoRaise(True)
         self._button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._button.setFixedSize(26, 26)

@@ -105,9 +105,10 @@ def y_extent(chart: Chart, drawn: Sequence[Trace], span: Range) -> Range:
         if trace.fill:
             x, low, high = trace.fill
             if (seen := (x >= span[0]) & (x <= span[1])).any():
-                ends += [np.sort(low[seen])[seen.sum() // 20], high[seen].max()]
-    low, high = _padded(ends, 0.06)
-    return (0.0 if ends and min(ends) == 0 else low), high
+                wild = seen.sum() // 20 * isinstance(trace.series, Line)  # of a band's spikes
+                ends += [np.sort(low[seen])[wild], np.sort(high[seen])[-1 - wild]]
+    bottom, top = _padded(ends, 0.06)
+    return (0.0 if ends and min(ends) == 0 else bottom), top
 
 
 def _padded(ends: Sequence[float], share: float) -> Range:

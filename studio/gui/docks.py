@@ -1,0 +1,117 @@
+"""Where each part goes in the window."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QFrame,
+    QMainWindow,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from studio.gui.boxes import hbox, vbox
+from studio.gui.parts import Parts
+from studio.gui.widgets import button_for, label
+
+_Area = Qt.DockWidgetArea
+_WIDE, _TALL = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+
+
+class Docks:
+    def __init__(self, window: QMainWindow, parts: Parts) -> None:
+        self._window, self._parts = window, parts
+        self.enlarge = QAction(
+            "&Large plots", window, checkable=True, shortcut=QKeySequence("Ctrl+L")
+        )
+        self.enlarge.setToolTip("Give the plots the whole window (Ctrl+L)")
+        self.enlarge.toggled.connect(self._enlarge)
+        self._hidden: list[QWidget] = []
+        self._height = 0
+        self.pages: dict[str, QWidget] = {
+            "Curves": parts.curves,
+            "Evaluation": parts.evaluation,
+            "Compare": parts.compare,
+            "Sweep": parts.sweep,
+        }
+        self.tabs = self._make_tabs()
+        self.settings = self._dock("Settings", parts.form)
+        self.runs = self._dock("Runs", parts.run_list)
+        self.score = self._dock("Gymnasium score", parts.card)
+        self.mind = self._dock("Pilot's mind", parts.mind)
+        self.results = self._dock("Plots", self.tabs)
+        self.results.setTitleBarWidget(QWidget())
+        self.all = self.settings, self.runs, self.score, self.mind, self.results
+
+        column = vbox(centre := QWidget(), spacing=4)
+        column.addWidget(parts.banner)
+        column.addWidget(parts.stage, 1)
+        window.setCentralWidget(centre)
+        window.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
+        window.setCorner(Qt.Corner.BottomRightCorner, _Area.BottomDockWidgetArea)
+        parts.opener.sweep_opened.connect(lambda: self.show_tab(parts.sweep))
+        parts.runs.ticked.connect(
+            lambda: self.show_tab(parts.compare) if parts.runs.ticks else None
+        )
+        self.reset()
+
+    def reset(self) -> None:
+        self.enlarge.setChecked(False)
+        window = self._window
+        left, right = _Area.LeftDockWidgetArea, _Area.RightDockWidgetArea
+        for dock, area in zip(
+            self.all, (left, left, right, right, _Area.BottomDockWidgetArea), strict=True
+        ):
+            dock.setFloating(False)
+            window.addDockWidget(area, dock)
+            dock.show()
+        height = window.height() - 94
+        window.resizeDocks([self.settings, self.score], [272, max(252, window.width() // 5)], _WIDE)
+        window.resizeDocks([self.settings, self.runs], [round(height * 0.75), height // 4], _TALL)
+        window.resizeDocks([self.results], [round(height * 0.42)], _TALL)
+        window.resizeDocks([self.score, self.mind], [150, round(height * 0.58) - 150], _TALL)
+
+    def show_tab(self, tab: QWidget) -> None:
+        self.results.show()
+        self.tabs.setCurrentWidget(tab)
+
+    def _dock(self, title: str, content: QWidget) -> QDockWidget:
+        dock, panel = QDockWidget(title, self._window), QFrame()
+        dock.setObjectName(title)
+        dock.setTitleBarWidget(label(title, "dock"))
+        panel.setObjectName("panel")
+        features = QDockWidget.DockWidgetFeature
+        dock.setFeatures(features.DockWidgetClosable | features.DockWidgetMovable)
+        layout = QVBoxLayout(panel)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(content)
+        dock.setWidget(panel)
+        return dock
+
+    def _make_tabs(self) -> QTabWidget:
+        parts, tabs = self._parts, QTabWidget()
+        tabs.setAccessibleName("Plots")
+        tabs.setMinimumHeight(220)
+        for name, page in self.pages.items():
+            tabs.addTab(page, name)
+        row = hbox(corner := QWidget(), spacing=8, margins=(0, 2, 6, 3))
+        row.addWidget(parts.curves.chooser)
+        row.addWidget(button_for(self.enlarge, text=False))
+        tabs.setCornerWidget(corner)
+        tabs.currentChanged.connect(lambda index: parts.curves.chooser.setVisible(index == 0))
+        return tabs
+
+    def _enlarge(self, large: bool) -> None:
+        if large:
+            above: tuple[QWidget, ...] = self._parts.stage, self.score, self.mind
+            self._hidden, self._height = (
+                [w for w in above if not w.isHidden()],
+                self.results.height(),
+            )
+            self.results.show()
+        for widget in self._hidden:
+            widget.setVisible(not large)
+        self._window.resizeDocks(
+            [self.results], [self._window.height() if large else self._height], _TALL
+        )

@@ -1,0 +1,1 @@
+"""The figures of runs and sweeps. Nothing here needs Qt."""

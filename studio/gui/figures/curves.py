@@ -1,0 +1,122 @@
+"""One run's charts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from studio.gui.figures.record import Record, trailing_mean, with_world
+from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Line, histogram
+from studio.task import ENDINGS, Array
+
+AXES = {
+    "iteration": "Iteration",
+    "episodes": "Episode",
+    "steps": "Environment steps",
+    "seconds": "Seconds",
+}
+SCORES = {
+    "champion": "Champion (validation)",
+    "challenger": "Greedy candidate (validation)",
+    "mean": "Mean training reward",
+    "best": "Best training reward",
+}
+SHARES = {ending.key: f"Share {ending.label}" for ending in ENDINGS}
+_SPELLINGS = {"td_error": "TD error"}
+
+
+def column_title(key: str) -> str:
+    return (SCORES | SHARES | _SPELLINGS).get(key) or key.replace("_", " ").capitalize()
+
+
+def own_columns(record: Record) -> list[str]:
+    """The columns of the history that are particular to its trainer."""
+    return [key for key in record.history if key not in {*AXES, *SCORES, *SHARES, "std"}]
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    """Short enough for a button."""
+    make: Callable[[], Chart]
+    timeline: bool = True
+    """Whether x is the run's time, as `time_column` counts it."""
+
+
+def time_column(record: Record) -> str:
+    return "episodes" if record.episodes else "iteration"
+
+
+def curves(record: Record) -> dict[str, Curve]:
+    """By key, the most telling first. Empty before the first iteration."""
+    if not record.history:
+        return {}
+    found = {"fitness": Curve("Fitness", partial(_fitness, record))}
+    if record.episodes:
+        found = {
+            "returns": Curve("Returns", partial(_returns, record)),
+            "greedy": Curve("Greedy", partial(_greedy, record)),
+        }
+    found["outcomes"] = Curve("Outcomes", partial(_outcomes, record))
+    for key in own_columns(record):
+        found[key] = Curve(column_title(key), partial(_column, record, key))
+    if record.episodes:
+        log = record.episodes
+        steps = partial(_spread, "Steps per episode", "Steps", log["length"], 1)
+        time = partial(_spread, "Time per episode", "Milliseconds", log["seconds"], 1000)
+        found["episode_steps"] = Curve("Steps", steps, timeline=False)
+        found["episode_time"] = Curve("Time", time, timeline=False)
+    return found
+
+
+def _time(record: Record) -> tuple[Array, str]:
+    key = time_column(record)
+    return record.history[key], AXES[key] if record.episodes else record.unit.capitalize()
+
+
+def _rewards(record: Record, title: str, x_label: str, lines: list[Line]) -> Chart:
+    title = with_world(title, record.config.task.world_label)
+    return Chart(title, x_label, "Total reward", lines, rules=[SOLVED_RULE])
+
+
+def _champion(record: Record) -> Line:
+    return Line("champion (validation)", _time(record)[0], record.history["champion"], 2, width=2.2)
+
+
+def _fitness(record: Record) -> Chart:
+    history, (x, x_label) = record.history, _time(record)
+    mean = Line("mean ± sd", x, history["mean"], 0, width=1.3, spread=history["std"])
+    best = Line("best", x, history["best"], 1, width=1.3)
+    return _rewards(record, "Fitness", x_label, [mean, best, _champion(record)])
+
+
+def _returns(record: Record) -> Chart:
+    x, returns = record.episodes["episode"], record.episodes["return"]
+    each = Line("each episode", x, returns, 0, width=1, faint=True)
+    mean = Line("100-episode mean", x, trailing_mean(returns, 100), 0, width=2)
+    return _rewards(record, "Returns", "Episode", [each, mean])
+
+
+def _greedy(record: Record) -> Chart:
+    history, (x, x_label) = record.history, _time(record)
+    exploring = Line("exploring", x, history["mean"], 0, width=1.3)
+    greedy = Line("greedy (validation)", x, history["challenger"], 1, width=1.3)
+    return _rewards(record, "Greedy and exploring", x_label, [exploring, greedy, _champion(record)])
+
+
+def _outcomes(record: Record) -> Chart:
+    x, x_label = _time(record)
+    areas = [Area(e.label, x, 100 * record.history[e.key], e.key) for e in ENDINGS]
+    return Chart("Outcomes", x_label, "% of training episodes", areas, y_range=(0, 100))
+
+
+def _column(record: Record, key: str) -> Chart:
+    (x, x_label), title = _time(record), column_title(key)
+    return Chart(title, x_label, title, [Line(title, x, record.history[key], 3)])
+
+
+def _spread(title: str, x_label: str, values: Array, scale: float) -> Chart:
+    return Chart(
+        title, x_label, "Episodes", histogram([("Episodes", np.asarray(values) * scale, 0)])
+    )

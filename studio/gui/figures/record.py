@@ -1,0 +1,87 @@
+"""All that figures need to know about a run."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from studio.lab.checkpoint import Progress
+from studio.lab.config import Config
+from studio.lab.run import Run
+from studio.lab.tables import Columns
+from studio.task import Array
+from studio.trainers import TRAINERS
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    run: Run
+    name: str
+    config: Config
+    progress: Progress
+    history: Columns
+    episodes: Columns
+
+    @staticmethod
+    def read(run: Run) -> "Record":
+        return Record(run, run.name, run.config(), run.progress(), run.history(), run.episode_log())
+
+    @property
+    def unit(self) -> str:
+        return TRAINERS[self.config.trainer].unit
+
+    def settings(self) -> dict[str, Any]:
+        """For comparing runs. Each keeps its own copy of an ancestor, so that goes by content."""
+        settings = self.config.settings()
+        if self.config.start_from:
+            with suppress(OSError):
+                content = Path(self.config.start_from).read_bytes()
+                settings["start_from"] = f"genome {crc32(content):08x}"
+        return settings
+
+
+class Log:
+    """Columns that grow in place. Views handed out earlier never change."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._arrays: dict[str, Array] = {}
+        self._length = 0
+        self.extend(columns)
+
+    def extend(self, rows: Columns) -> Columns:
+        """Returns all the rows so far."""
+        start = self._length
+        for name, values in rows.items():
+            self._length = end = start + len(values)
+            array = self._arrays.get(name, np.empty(0))
+            if end > len(array):
+                array = self._arrays[name] = np.append(
+                    array, np.full(end + 1000 - len(array) + end // 2, np.nan)
+                )
+            array[start:end] = values
+        return {name: array[: self._length] for name, array in self._arrays.items()}
+
+
+def trailing_mean(values: Array, window: int) -> Array:
+    """The mean of each value and those before it, up to `window` of them."""
+    if window <= 1:
+        return values
+    sums = np.cumsum(values, dtype=float)
+    sums[window:] = sums[window:] - sums[:-window]
+    return sums / np.minimum(np.arange(1, len(values) + 1), window)
+
+
+def shown(value: object) -> str:
+    """A setting, as users would type it."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(shown, value))
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def with_world(text: str, world: str) -> str:
+    return f"{text} ({world})" if world else text

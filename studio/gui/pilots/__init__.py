@@ -1,0 +1,1 @@
+"""The pilot on show: opening it, testing it and telling its score."""

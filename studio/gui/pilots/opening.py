@@ -1,0 +1,84 @@
+"""Works out what each dropped or chosen path is, and reads it. Runs on a worker thread."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from studio.errors import InputError, StudioError
+from studio.files import explained
+from studio.formats.genome import SUFFIX
+from studio.formats.reading import Reading, Unclear
+from studio.gui.figures.record import Record
+from studio.gui.training.work import Loaded
+from studio.lab.config import Config, read_config, read_settings
+from studio.lab.pilots import is_companion, open_pilot
+from studio.lab.run import CHAMPIONS, CONFIG, Run
+from studio.lab.sweep import Grid, Sweep, is_sweep, read_grid
+from studio.lab.warmup import ensure_compiled
+from studio.pilot import Pilot
+from studio.sim.engine import Halt
+
+Content = Pilot | Loaded | Config | Grid | Sweep
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    path: Path
+    content: Content | StudioError
+
+
+def open_paths(paths: Sequence[Path], reading: Reading | None, halt: Halt) -> list[Opened]:
+    """One path's failure does not stop the others."""
+    wanted = [path for path in dict.fromkeys(paths) if not is_companion(path)] or paths
+    return list(_each(wanted, reading, halt))
+
+
+def _each(paths: Sequence[Path], reading: Reading | None, halt: Halt) -> Iterator[Opened]:
+    for path in paths:
+        halt.check()
+        try:
+            with explained("open", path):
+                content = _read(path, reading, halt)
+        except StudioError as error:
+            yield Opened(path, error)
+        else:
+            yield Opened(path, content)
+
+
+def load_run(run: Run) -> Loaded:
+    record = Record.read(run)
+    if (iteration := record.progress.champion_iteration) is None:
+        return Loaded(record, None)
+    kept = run.genome_path(CHAMPIONS, iteration)  # champion.genome may be ahead after a crash
+    return Loaded(record, open_pilot(kept if kept.exists() else run.folder))
+
+
+def _read(path: Path, reading: Reading | None, halt: Halt) -> Content:
+    if is_sweep(path):
+        return Sweep.open(path.resolve())
+    if (path / CONFIG).is_file():
+        return load_run(Run(path.resolve()))
+    if path.suffix.lower() == ".toml":
+        return _settings(path)
+    if path.suffix != SUFFIX and path.exists():
+        ensure_compiled("training", halt)  # for trial flights
+    try:
+        return open_pilot(path, reading, halt)
+    except Unclear:
+        raise
+    except InputError:
+        with suppress(InputError):  # An editor may have saved a config as config.toml.txt.
+            return _settings(path)
+        raise
+
+
+def _settings(path: Path) -> Config | Grid:
+    if "axes" not in read_settings(path):
+        return read_config(path)
+    grid = read_grid(path)
+    try:
+        grid.points()
+    except InputError as error:
+        raise InputError(f"With {path}: {error}") from error
+    return grid

@@ -1,0 +1,141 @@
+"""The list of runs, and what can be done to them."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QFile, QModelIndex, Qt, QUrl, Signal
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTreeView, QWidget
+
+from studio.errors import StudioError
+from studio.gui.boxes import vbox
+from studio.gui.runs.model import NAME, SCORE, WHEN, RunsModel
+from studio.gui.widgets import label
+from studio.lab.run import Run, locked
+
+
+class RunsPanel(QWidget):
+    open_requested = Signal(object)
+    settings_copied = Signal(object)
+    deleted = Signal(object)
+    failed = Signal(str)
+    notified = Signal(str)
+
+    def __init__(self, model: RunsModel) -> None:
+        super().__init__()
+        self._model = model
+        self._ticking = False
+        self.view = view = QTreeView(rootIsDecorated=False, uniformRowHeights=True, indentation=0)
+        view.setModel(model)
+        view.setAccessibleName("Runs")
+        view.setFrameShape(QFrame.Shape.NoFrame)
+        view.setSelectionMode(QTreeView.SelectionMode.ExtendedSelection)
+        view.setEditTriggers(QTreeView.EditTrigger.DoubleClicked)
+        view.setSortingEnabled(True)
+        view.sortByColumn(WHEN, Qt.SortOrder.DescendingOrder)
+        view.setMinimumHeight(60)
+        header = view.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(SCORE, 56)
+        header.resizeSection(WHEN, 72)
+        view.pressed.connect(lambda: setattr(self, "_ticking", False))
+        model.ticked.connect(lambda: setattr(self, "_ticking", True))
+        view.clicked.connect(self._clicked)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.open = self._action("Open", self._open, "Return")
+        self.compare = self._action("Tick or untick to compare", self._tick, "Space")
+        self.rename = self._action("Rename", self._rename, "F2")
+        self.duplicate = self._action("Duplicate settings", self._duplicate, "Ctrl+D")
+        self.reveal = self._action("Show in folder", self._reveal)
+        self.delete = self._action("Move to trash", self._delete, "Del")
+        view.selectionModel().selectionChanged.connect(self._refresh)
+
+        self.empty = label("Each run is saved as it goes,\nand listed here.", "muted", wrap=True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.footnote = label("* not in the standard world", "caption")
+        self.footnote.setContentsMargins(8, 2, 0, 2)
+        layout = vbox(self, spacing=0, margins=(4, 0, 4, 4))
+        for widget in view, self.empty, self.footnote:
+            layout.addWidget(widget)
+        model.listed.connect(self._relist)
+        self._relist()
+
+    def selected(self) -> list[Run]:
+        return [
+            self._model.run_at(index.row()) for index in self.view.selectionModel().selectedRows()
+        ]
+
+    def select(self, run: Run) -> None:
+        if run.folder in self._model.entries and run not in self.selected():
+            self.view.setCurrentIndex(self._model.index(self._model.row_of(run), NAME))
+
+    def _action(self, text: str, slot: Callable[[], None], keys: str = "") -> QAction:
+        action = QAction(text, self, shortcut=QKeySequence(keys))
+        action.triggered.connect(slot)
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.view.addAction(action)
+        return action
+
+    def _relist(self) -> None:
+        entries, header = self._model.entries.values(), self.view.header()
+        self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.view.setVisible(bool(entries))
+        self.empty.setVisible(not entries)
+        self.footnote.setVisible(any(entry.world and entry.score for entry in entries))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        count = len(self.view.selectionModel().selectedRows())
+        for action in self.view.actions():
+            action.setEnabled(count == 1 or (count > 1 and action in (self.compare, self.delete)))
+
+    def _clicked(self, index: QModelIndex) -> None:
+        if not self._ticking and not QApplication.keyboardModifiers():
+            self.open_requested.emit(self._model.run_at(index.row()))
+        self._ticking = False
+
+    def _open(self) -> None:
+        self.open_requested.emit(self.selected()[0])
+
+    def _tick(self) -> None:
+        runs = self.selected()
+        self._model.tick(runs, any(run.folder not in self._model.ticks for run in runs))
+        self._ticking = False
+
+    def _rename(self) -> None:
+        self.view.edit(self._model.index(self._model.row_of(self.selected()[0]), NAME))
+
+    def _duplicate(self) -> None:
+        try:
+            self.settings_copied.emit(self.selected()[0].config())
+        except StudioError as error:
+            self.failed.emit(str(error))
+
+    def _reveal(self) -> None:
+        folder = self.selected()[0].folder
+        QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+        self.notified.emit(f"This run is in {folder}")
+
+    def _delete(self) -> None:
+        for run in self.selected():
+            name = run.name
+            try:
+                _trash(run)
+            except StudioError as error:
+                self.failed.emit(str(error))
+            else:
+                self._model.remove(run)
+                self.deleted.emit(run)
+                self.notified.emit(f"Moved {name} to the trash.")
+
+
+def _trash(run: Run) -> None:
+    if not run.folder.exists():
+        return
+    try:
+        with locked(run.folder):
+            pass
+    except StudioError as error:
+        raise StudioError(f"Pause {run.name} before deleting it. {error}") from error
+    if not (file := QFile(run.folder)).moveToTrash():
+        raise StudioError(f"Cannot move {run.folder} to the trash: {file.errorString()}.")

@@ -1,0 +1,99 @@
+"""Takes things out of the window: the champion, the settings, a plot or a report."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from zlib import crc32
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from studio.errors import StudioError
+from studio.files import data_folder, explained, write_file
+from studio.formats.genome import SUFFIX, dump_genome
+from studio.gui.choosers import ask_save_path, file_stem
+from studio.gui.jobs import Job
+from studio.gui.parts import Parts
+from studio.gui.plots.export_dialog import ask_export
+from studio.gui.plots.plot import Plot
+from studio.gui.report import Findings, gather, page
+from studio.lab.config import dump_settings, make_config
+from studio.lab.pilots import save_pilot
+from studio.policy import Network
+from studio.trainers import TRAINERS
+
+
+class Saver(QObject):
+    def __init__(self, window: QWidget, parts: Parts) -> None:
+        super().__init__(window)
+        self._window, self._parts = window, parts
+        self.reporting = Job(self)
+        self.reporting.finished.connect(self._write_report)
+        self.reporting.failed.connect(parts.banner.complain)
+
+    def champion(self, *, onnx: bool = False) -> None:
+        if pilot := self._parts.spotlight.pilot:
+            kinds = {".onnx": "ONNX graph"} if onnx else {SUFFIX: "Genome"}
+            if isinstance(pilot.policy, Network):
+                kinds[".onnx"] = "ONNX graph"
+            path = ask_save_path(self._window, "Save champion", pilot.name, kinds)
+            self._write(path, partial(save_pilot, pilot))
+
+    def settings(self) -> None:
+        if config := self._parts.form.config:
+            path = ask_save_path(self._window, "Save settings", config.preset, {".toml": "Config"})
+            self._write(path, partial(write_file, content=dump_settings(config.settings())))
+
+    def plot(self) -> None:
+        """Offer the plots on show, or else the run's curves."""
+        curves, plots = self._parts.curves, self._window.findChildren(Plot)
+        seen = [plot.as_seen() for plot in plots if plot.isVisible() and not plot.figure.blank]
+        if figures := curves.figures() if curves.isVisible() or not seen else seen:
+            self._parts.notified.emit(ask_export(figures, self._window))
+        else:
+            self._parts.banner.note("There is no plot to export yet. Press Start, or open a run.")
+
+    def report(self) -> None:
+        record, champion = self._parts.training.record, self._parts.training.champion
+        if not (record and champion):
+            return
+        if path := ask_save_path(self._window, "Export report", record.name, {".html": "Web page"}):
+            self._parts.notified.emit("Flying the champion for the report…")
+            self.reporting.start(lambda halt: (path, gather(record, champion, halt)))
+
+    def ancestor(self) -> None:
+        """Set the form up to evolve the pilot on show, from a copy that cannot change or vanish."""
+        parts = self._parts
+        if not (pilot := parts.spotlight.pilot):
+            return
+        content = dump_genome(replace(pilot, notes=()))
+        folder = data_folder() / "ancestors" / f"{crc32(content):08x}"
+        path, draft = folder / (file_stem(pilot.name) + SUFFIX), parts.form.config
+        settings = draft.settings() if draft and TRAINERS[draft.trainer].takes_ancestor else {}
+        try:
+            with explained("create", folder):
+                folder.mkdir(parents=True, exist_ok=True)
+            write_file(path, content)
+        except StudioError as error:
+            parts.banner.complain(str(error))
+            return
+        parts.offer_settings(
+            make_config(settings, pilot.task.model_dump(), {"start_from": str(path)})
+        )
+        parts.spotlight.show_guest(pilot)
+        parts.notified.emit(f"Press Start to evolve {pilot.name} further.")
+        parts.controls.button.setFocus()
+
+    def _write_report(self, result: tuple[Path, Findings]) -> None:
+        self._write(result[0], partial(write_file, content=page(result[1]).encode()))
+
+    def _write(self, path: Path | None, write: Callable[[Path], None]) -> None:
+        if path is None:
+            return
+        try:
+            write(path)
+        except StudioError as error:
+            self._parts.banner.complain(str(error))
+        else:
+            self._parts.notified.emit(f"Saved {path}")

@@ -1,0 +1,1 @@
+"""Setting up a sweep and watching it fill."""

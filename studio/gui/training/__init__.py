@@ -1,0 +1,1 @@
+"""The run in hand: its settings, its thread and its curves."""

@@ -1,0 +1,163 @@
+"""The big button, the progress bar and the pace."""
+
+from math import isfinite
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QProgressBar, QPushButton, QSlider, QWidget
+
+from studio.gui.boxes import hbox, vbox
+from studio.gui.icons import icon
+from studio.gui.plots.figure import number
+from studio.gui.training.form import Form
+from studio.gui.training.model import Training
+from studio.gui.training.state import Move, State, continued, continues, next_move
+from studio.gui.training.work import PACES
+from studio.gui.widgets import ShortLabel, button_for, label, tip
+from studio.lab.warmup import is_compiled
+from studio.render.colours import Colours
+
+COMPILING = "Compiling for this processor. This happens once, and takes up to half a minute."
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+class Controls(QWidget):
+    def __init__(self, training: Training, form: Form, colours: Colours) -> None:
+        super().__init__()
+        self._training, self._form, self._colours = training, form, colours
+        self.go = QAction("Start", self)
+        self.go.triggered.connect(self._go)
+        self.go.setShortcuts([QKeySequence("Ctrl+R"), QKeySequence("F5")])
+        self.new = QAction("&New run", self, shortcut=QKeySequence("Ctrl+N"))
+        self.new.triggered.connect(self._new)
+        self.new.setToolTip("Put this run away, and set up another (Ctrl+N)")
+        self.button = QPushButton()
+        self.button.setProperty("role", "primary")
+        self.button.clicked.connect(self.go.trigger)
+        self.button.setFixedWidth(132)
+        self.status, self.detail = ShortLabel("strong"), ShortLabel("caption")
+        self.detail.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.bar = QProgressBar(textVisible=False, maximum=1000)
+        self.bar.setAccessibleName("Progress")
+        self.pace = QSlider(Qt.Orientation.Horizontal)
+        self.pace.setMaximum(len(PACES) - 1)
+        self.pace.setPageStep(1)
+        self.pace.setAccessibleName("Pace")
+        self.pace.setToolTip(tip("Slow training down to watch it. Results stay the same."))
+        self.pace.setFixedWidth(88)
+        self._rate = label(role="muted")
+        self._rate.setFixedWidth(48)
+        self.pace.valueChanged.connect(self._set_pace)
+        self.pace.setValue(self.pace.maximum())
+        steps = QSlider.SliderAction
+        self.slower = QAction("&Slower", self, shortcut=QKeySequence("Ctrl+["))
+        self.faster = QAction("&Faster", self, shortcut=QKeySequence("Ctrl+]"))
+        self.slower.triggered.connect(lambda: self.pace.triggerAction(steps.SliderSingleStepSub))
+        self.faster.triggered.connect(lambda: self.pace.triggerAction(steps.SliderSingleStepAdd))
+
+        words, progress, row = hbox(spacing=12), vbox(spacing=4), hbox(self, spacing=8)
+        words.addWidget(self.status)
+        words.addWidget(self.detail, 1)
+        progress.addLayout(words)
+        progress.addWidget(self.bar)
+        progress.setContentsMargins(16, 2, 16, 4)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.button)
+        row.addWidget(button_for(self.new))
+        row.addLayout(progress, 1)
+        for widget in label("Pace", "muted"), self.pace, self._rate:
+            row.addWidget(widget)
+        for signal in training.changed, form.changed:
+            signal.connect(self._refresh)
+        training.advanced.connect(self._show_progress)
+        form.revert_requested.connect(self._revert)
+        self.set_colours(colours)
+
+    @property
+    def move_now(self) -> Move:
+        training = self._training
+        return next_move(training.state, training.config, training.progress, self._form.config)
+
+    def set_colours(self, colours: Colours) -> None:
+        self._colours = colours
+        self.new.setIcon(icon("new", colours.text))
+        self._refresh()
+
+    def _go(self) -> None:
+        training, draft, move = self._training, self._form.config, self.move_now
+        if move is Move.PAUSE:
+            training.pause()
+        elif draft and move is Move.START:
+            training.start(draft)
+        elif draft and training.config and move is not Move.WAIT:
+            training.resume(config := continued(training.config, training.progress, draft))
+            self._form.fill(config)
+
+    def _new(self) -> None:
+        draft = self._form.config
+        if draft and draft == self._training.config:  # The same seed would repeat that run.
+            self._form.fill(draft.changed({"seed": (draft.run.seed + 1) % 2**63}))
+        self._training.leave()
+        self._form.preset.setFocus()
+
+    def _revert(self) -> None:
+        if self._training.config:
+            self._form.fill(self._training.config)
+
+    def _set_pace(self, step: int) -> None:
+        self._training.pace.rate = rate = PACES[step]
+        self._rate.setText(f"{rate} / s" if isfinite(rate) else "flat out")
+
+    def _refresh(self) -> None:
+        training, draft, move = self._training, self._form.config, self.move_now
+        text, picture, explanation = move.value
+        self.go.setText(text)
+        self.go.setIcon(icon(picture, self._colours.text))
+        self.go.setToolTip(f"{explanation} (Ctrl+R)")
+        self.go.setEnabled(move is Move.PAUSE or (move is not Move.WAIT and draft is not None))
+        self.button.setText(f" {text}")
+        self.button.setAccessibleName(text)
+        self.button.setIcon(icon(picture, self._colours.on_accent))
+        self.button.setToolTip(self.go.toolTip())
+        self.button.setEnabled(self.go.isEnabled() or move is Move.WAIT)  # so as to keep the focus
+        self.new.setEnabled(training.config is not None)
+        config, difference = training.config, ""
+        if config and draft != config and training.state.active:
+            difference = "Changes apply after a pause."
+        elif config and not (draft and continues(config, training.progress, draft)):
+            difference = "These settings make a new run."
+        self._form.show_difference(difference)
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        training, record, state = self._training, self._training.record, self._training.state
+        self.bar.setValue(round(1000 * training.done))
+        if state is State.PREPARING:
+            self.status.setText("Preparing…")
+            self.detail.setText("" if is_compiled("training") else COMPILING)
+        elif record is None:
+            self.status.setText("Ready")
+            self.detail.setText("Press Start to train a pilot of your own")
+        else:
+            progress = record.progress
+            place = f"{record.unit} {progress.iteration:,}"
+            if record.episodes:
+                place = f"episode {progress.episodes:,}"
+            words = {
+                State.PAUSED: "paused at",
+                State.FINISHED: "finished at",
+                State.FAILED: "stopped at",
+            }
+            self.status.setText(f"{record.name}  ·  {words.get(state, '')} {place}")
+            speed = number(float(f"{progress.steps / (progress.seconds or 1):.2g}"))
+            time = (
+                f"{duration(training.seconds_left)} left"
+                if state.active
+                else duration(progress.seconds)
+            )
+            self.detail.setText(f"{speed} steps/s  ·  {time}" if progress.steps else "")

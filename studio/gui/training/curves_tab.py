@@ -1,0 +1,164 @@
+"""The live charts of the run in hand. A click on one replays that moment's champion."""
+
+from functools import partial
+from math import ceil
+from time import thread_time
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QGridLayout,
+    QScrollArea,
+    QToolButton,
+    QWidget,
+)
+
+from studio.gui.boxes import hbox
+from studio.gui.figures.curves import Curve, curves
+from studio.gui.jobs import Job
+from studio.gui.plots.figure import Chart, Figure
+from studio.gui.plots.plot import Plot
+from studio.gui.plots.pointing import Pick
+from studio.gui.training.model import Training
+from studio.gui.training.timeline import MAX_ERAS, champion_at, iteration_at
+from studio.render.colours import Colours
+
+_FIRST = {"fitness", "returns", "greedy", "outcomes"}
+_EMPTY = Chart("", empty="Press Start, and the learning curves will grow here.")
+_HINT = "Click to replay, Shift+click to add side by side"
+_DUTY = 0.05  # the share of a core that redrawing may take from training
+
+
+class CurvesTab(QScrollArea):
+    eras_picked = Signal(object)
+    """The champions of up to four moments."""
+    failed = Signal(str)
+
+    def __init__(self, training: Training, colours: Colours) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self._training, self._colours = training, colours
+        self.plots: dict[str, Plot] = {}
+        self.chips: dict[str, QToolButton] = {}
+        self.chooser = QWidget()
+        """A button for each chart, to go beside the tabs."""
+        self._row = hbox(self.chooser, spacing=2)
+        self._chosen = set(_FIRST)
+        self._moments: list[int] = []
+        self._turn = 0
+        self.setWidget(QWidget())
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._grid = QGridLayout(self.widget())
+        self._grid.setSpacing(0)
+        self._grid.setContentsMargins(4, 4, 4, 0)
+        self._blank = Plot(colours)
+        self._blank.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._blank.show_figure(_EMPTY)
+        self._grid.addWidget(self._blank)
+        self._timer = QTimer(self, singleShot=True, interval=100)
+        self._timer.timeout.connect(self._draw_next)
+        self._job = Job(self)
+        self._job.finished.connect(self.eras_picked)
+        self._job.failed.connect(self.failed)
+        training.changed.connect(self.redraw)
+        training.changed.connect(self._moments.clear)
+        training.advanced.connect(self._mark_dirty)
+
+    def figures(self) -> list[Figure]:
+        """Every chart of the run, on show or not."""
+        return [
+            self.plots[key].as_seen() if self.plots[key].isVisible() else curve.make()
+            for key, curve in self._curves().items()
+            if key in self.plots
+        ]
+
+    def set_colours(self, colours: Colours) -> None:
+        self._colours = colours
+        for plot in self._blank, *self.plots.values():
+            plot.set_colours(colours)
+
+    def redraw(self) -> None:
+        found = self._curves()
+        if list(found) != list(self.plots):
+            self._rebuild(found)
+        for key in self._on_show() if self.isVisible() else ():
+            self.plots[key].show_figure(found[key].make())
+
+    def showEvent(self, event: Any) -> None:
+        self.redraw()
+
+    def _curves(self) -> dict[str, Curve]:
+        return curves(self._training.record) if self._training.record else {}
+
+    def _on_show(self) -> list[str]:
+        return [key for key in self.plots if key in self._chosen] or list(self.plots)[:1]
+
+    def _mark_dirty(self) -> None:
+        if not self.plots:
+            self.redraw()
+        self._turn = self._turn or len(self._on_show())
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _draw_next(self) -> None:
+        """One chart at a time, so that the viewport never waits for them all."""
+        began, found, keys = thread_time(), self._curves(), self._on_show()
+        if self.isVisible() and keys and list(found) == list(self.plots):
+            key = keys[(self._turn - 1) % len(keys)]
+            self.plots[key].show_figure(found[key].make())
+            self.plots[key].viewport().repaint()
+        self._turn = max(self._turn - 1, 0)
+        self._timer.setInterval(round(1000 * max(0.05, (thread_time() - began) / _DUTY)))
+        if self._turn:
+            self._timer.start()
+
+    def _rebuild(self, found: dict[str, Curve]) -> None:
+        old: list[QWidget] = [*self.plots.values(), *self.chips.values()]
+        for widget in old:
+            widget.hide()
+            widget.deleteLater()
+        self.plots, self.chips = {}, {}
+        for key, curve in found.items():
+            plot = self.plots[key] = Plot(self._colours, _HINT * curve.timeline, self.widget())
+            plot.setMinimumHeight(190)
+            if curve.timeline:
+                plot.picked.connect(self._pick)
+            chip = self.chips[key] = QToolButton()
+            chip.setText(curve.name)
+            chip.setCheckable(True)
+            chip.setProperty("role", "chip")
+            chip.setAccessibleName(f"Show {curve.name}")
+            chip.clicked.connect(partial(self._toggle, key))
+            self._row.addWidget(chip)
+        self._arrange()
+
+    def _toggle(self, key: str) -> None:
+        self._chosen ^= {key}
+        self._arrange()
+        self.redraw()
+
+    def _arrange(self) -> None:
+        keys = self._on_show()
+        across = ceil(len(keys) / ceil(len(keys) / 4)) if keys else 1
+        self._blank.setVisible(not keys)
+        for key, plot in self.plots.items():
+            self._grid.removeWidget(plot)
+            if key in keys:
+                self._grid.addWidget(plot, *divmod(keys.index(key), across))
+            plot.setVisible(key in keys)
+            self.chips[key].setChecked(key in keys)
+        for column in range(4):
+            self._grid.setColumnStretch(
+                column, 2 * (column < across) + (column == 0 and across == 2)
+            )
+
+    def _pick(self, pick: Pick) -> None:
+        if not (record := self._training.record):
+            return
+        if not QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._moments.clear()
+        self._moments[:] = [*self._moments, iteration_at(record, pick.x)][-MAX_ERAS:]
+        moments = sorted(set(self._moments))
+        self._job.start(lambda _: [champion_at(record, moment) for moment in moments])

@@ -1,0 +1,58 @@
+"""One input for one declared option. Numbers are typed, and checked exactly as `--set` is."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from studio.gui.figures.record import shown
+from studio.gui.widgets import Choice, label, text_box, tip
+from studio.options import Option
+
+
+class Field:
+    def __init__(self, option: Option, edited: Callable[[], None]) -> None:
+        self.option = option
+        self.label = label(option.title, "muted", wrap=True)
+        self.input: QWidget
+        if option.kind == "bool":
+            self.input = tick = QCheckBox()
+            self.input.setAccessibleName(option.title)
+            tick.toggled.connect(edited)
+        elif option.kind == "choice":
+            self.input = choice = Choice(option.title)
+            choice.addItems(option.choices)
+            choice.currentIndexChanged.connect(edited)
+        else:
+            self.input = box = text_box(option.title)
+            box.setPlaceholderText(
+                "none" if option.optional or option.kind == "list" else option.allowed
+            )
+            box.textEdited.connect(edited)
+        allowed = f"Allowed: {option.allowed}. " if option.bounds else ""
+        for widget in self.label, self.input:
+            widget.setToolTip(tip(option.help, f"{allowed}In files: {option.key}"))
+        self.input.setAccessibleDescription(option.help)
+        self.label.setBuddy(self.input)
+
+    @property
+    def value(self) -> object:
+        if isinstance(self.input, QCheckBox):
+            return self.input.isChecked()
+        if isinstance(self.input, Choice):
+            return self.input.currentText()
+        assert isinstance(self.input, QLineEdit)
+        text = self.input.text().strip()
+        return None if not text and self.option.optional else text
+
+    def show(self, value: object) -> None:
+        self.input.blockSignals(True)
+        if isinstance(self.input, QCheckBox):
+            self.input.setChecked(bool(value))
+        elif isinstance(self.input, Choice):
+            self.input.setCurrentText(str(value))
+        elif isinstance(self.input, QLineEdit):
+            self.input.setText(
+                str(value).removesuffix(".0") if isinstance(value, float) else shown(value)
+            )
+            self.input.setCursorPosition(0)
+        self.input.blockSignals(False)

@@ -1,0 +1,186 @@
+"""The settings of the next run, generated from the options' declarations."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QScrollArea,
+    QWidget,
+)
+
+from studio.errors import InputError
+from studio.gui.boxes import hbox, vbox
+from studio.gui.icons import icon
+from studio.gui.training.fields import Field
+from studio.gui.widgets import Choice, ShortLabel, label, link, set_role, tip
+from studio.lab.config import Config, make_config, presets
+from studio.lab.setup import make_trainer
+from studio.render.colours import DARK
+from studio.trainers import TRAINERS
+from studio.trainers.base import TrainerOptions
+
+_HEADINGS = ("World", "Learning", "When to stop", "Run")  # for `Config.groups`
+
+
+class Form(QWidget):
+    changed = Signal()
+    revert_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.config: Config | None = None
+        """What the fields say, or None while they hold a mistake."""
+        self.fields: dict[str, Field] = {}
+        self._naming: dict[str, Any] = {}
+        self.preset = Choice("Preset")
+        for index, preset in enumerate(presets().values()):
+            self.preset.addItem(preset.name, preset.name)
+            self.preset.setItemData(index, tip(preset.description), Qt.ItemDataRole.ToolTipRole)
+        self.preset.activated.connect(self._choose_preset)
+        self._about = label(role="caption", wrap=True)
+        self.ancestor, self.drop_ancestor = ShortLabel(), link("Remove")
+        self.drop_ancestor.clicked.connect(self._start_afresh)
+        self.advanced = link("Advanced")
+        self.advanced.setCheckable(True)
+        self.advanced.setIconSize(QSize(12, 12))
+        self.advanced.toggled.connect(self._unfold)
+        self.summary = label(role="caption", wrap=True)
+        self.summary.setMinimumWidth(1)
+        self.difference, self.revert = ShortLabel("caption"), link("Revert")
+        self.revert.clicked.connect(self.revert_requested)
+
+        self._main, self._rest = QWidget(), QWidget()
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setWidget(QWidget())
+        self._page = vbox(self._scroll.widget(), spacing=6, margins=(12, 2, 12, 4))
+        self._ancestry = _row(self.ancestor, self.drop_ancestor)
+        for widget in (
+            self.preset,
+            self._about,
+            self._ancestry,
+            self._main,
+            self.advanced,
+            self._rest,
+        ):
+            self._page.addWidget(widget)
+        self._page.addStretch()
+        self._changes = _row(self.difference, self.revert)
+        footer = QFrame()
+        footer.setObjectName("footer")
+        notes = vbox(footer, spacing=0, margins=(12, 6, 12, 6))
+        notes.addWidget(self.summary)
+        notes.addWidget(self._changes)
+        layout = vbox(self, spacing=0)
+        layout.addWidget(self._scroll, 1)
+        layout.addWidget(footer)
+        self.setMinimumWidth(250)
+        self.show_difference("")
+        self.fill(make_config())
+
+    def fill(self, config: Config) -> None:
+        if config.trainer != self._naming.get("trainer"):
+            self._build(config)
+        settings = config.settings()
+        self._naming = {key: settings.get(key) for key in ("preset", "trainer", "start_from")}
+        self.preset.choose(config.preset)
+        self._about.setText(presets()[config.preset].description)
+        self._ancestry.setVisible(bool(config.start_from))
+        self.ancestor.setText(f"Continues from {Path(config.start_from or '').stem}")
+        self.ancestor.setToolTip(
+            tip(config.start_from or "", "Its network replaces the layers below.")
+        )
+        for key, field in self.fields.items():
+            field.show(settings.get(key))
+        self._check()
+
+    def show_difference(self, text: str) -> None:
+        """Say how the settings stand to the run in hand, where they are not the same."""
+        self.difference.setText(text)
+        self._changes.setVisible(bool(text))
+
+    def _build(self, config: Config) -> None:
+        main, rest = _grid(), _grid()
+        self.fields = {}
+        for heading, group in zip(_HEADINGS, config.groups, strict=True):
+            rest.addWidget(label(heading, "section"), rest.rowCount(), 0, 1, 2)
+            # Options that every trainer inherits come after the trainer's own.
+            inherited = TrainerOptions.model_fields
+            for option in sorted(group.declared(), key=lambda option: option.key in inherited):
+                field = self.fields[option.key] = Field(option, self._check)
+                grid = main if option.main else rest
+                grid.addWidget(field.label, row := grid.rowCount(), 0)
+                grid.addWidget(field.input, row, 1)
+        pages = QWidget(), QWidget()
+        for old, new, grid in zip((self._main, self._rest), pages, (main, rest), strict=True):
+            new.setLayout(grid)
+            self._page.replaceWidget(old, new)
+            old.hide()
+            old.deleteLater()
+        self._main, self._rest = pages
+        inputs = {
+            flag: [f.input for f in self.fields.values() if f.option.main == flag]
+            for flag in (True, False)
+        }
+        order = self.preset, self.drop_ancestor, *inputs[True], self.advanced, *inputs[False]
+        for first, second in pairwise(order):
+            self.setTabOrder(first, second)
+        self._unfold()
+
+    def _unfold(self) -> None:
+        self._rest.setVisible(self.advanced.isChecked())
+        self.advanced.setIcon(icon("down" if self.advanced.isChecked() else "right", DARK.disabled))
+
+    def _choose_preset(self) -> None:
+        config = make_config({"preset": self.preset.currentData()})
+        if (ancestor := self._naming["start_from"]) and TRAINERS[config.trainer].takes_ancestor:
+            config = config.changed(
+                {"start_from": ancestor, "actions": self.fields["actions"].value}
+            )
+        self.fill(config)
+
+    def _start_afresh(self) -> None:
+        self._naming["start_from"] = None
+        self._ancestry.hide()
+        self._check()
+
+    def _check(self) -> None:
+        values = {key: field.value for key, field in self.fields.items()}
+        self.config = None
+        try:
+            config = make_config(self._naming | values)
+            text = make_trainer(config).summary
+            self.config, text = config, text[:1].upper() + text[1:]
+        except InputError as error:
+            text = str(error)
+        for key, field in self.fields.items():
+            wrong = text.startswith(f"Option {key} ")
+            set_role(field.input, "problem" if wrong else "")
+            if wrong:
+                text = field.option.title + text.removeprefix(f"Option {key}")
+        self.summary.setText(text)
+        set_role(self.summary, "caption" if self.config else "problem")
+        self.changed.emit()
+
+
+def _row(text: QWidget, button: QWidget) -> QWidget:
+    row = hbox(holder := QWidget(), spacing=4)
+    row.addWidget(text, 1)
+    row.addWidget(button)
+    return holder
+
+
+def _grid() -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(8)
+    grid.setVerticalSpacing(3)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setColumnMinimumWidth(0, 130)
+    grid.setColumnStretch(1, 1)
+    return grid

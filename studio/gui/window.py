@@ -1,0 +1,129 @@
+"""The main window: it puts the parts together, takes drops, and remembers how it was left."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QMimeData, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow
+
+from studio.files import resource
+from studio.gui.choosers import preferences
+from studio.gui.commands import Commands
+from studio.gui.docks import Docks
+from studio.gui.jobs import Job, shutdown_all
+from studio.gui.parts import Parts
+from studio.gui.theme import apply_theme
+from studio.gui.widgets import label
+from studio.lab.config import DEFAULT_PRESET
+from studio.lab.pilots import bundled_pilots
+from studio.lab.run import CONFIG
+from studio.lab.warmup import ensure_compiled
+from studio.render.colours import DARK, LIGHT, THEMES
+from studio.sim.engine import Halt
+
+TITLE = "Lander Studio"
+_MESSAGE_MS = 10_000
+
+
+class Window(QMainWindow):
+    def __init__(self, paths: Sequence[Path] = ()) -> None:
+        super().__init__()
+        self.setWindowTitle(TITLE)
+        self.setAcceptDrops(True)
+        saved = preferences()
+        self.colours = THEMES.get(str(saved.value("theme")), DARK)
+        apply_theme(self.colours)
+        self.setWindowIcon(QIcon(str(resource("icons", "lander-studio.png"))))
+        room = self.screen().availableSize()
+        self.resize(
+            max(min(1280, room.width()), room.width() * 3 // 4),
+            max(min(720, room.height()), room.height() * 3 // 4),
+        )
+        self.parts = parts = Parts(self, self.colours)
+        self.docks = Docks(self, parts)
+        self.commands = Commands(self, parts, self.docks)
+        self.commands.set_colours(self.colours)
+        self.commands.theme.setChecked(not self.colours.dark)
+        self.commands.theme.toggled.connect(self._switch_theme)
+        self.drop_hint = label("Drop to open\npilots, runs, sweeps or settings", "drop")
+        self.drop_hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.drop_hint.setParent(self)
+        self.drop_hint.hide()
+        self.statusBar().setSizeGripEnabled(False)
+        parts.notified.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
+        for key, restore in ("geometry", self.restoreGeometry), ("layout", self.restoreState):
+            if isinstance(state := saved.value(key), QByteArray):
+                restore(state)
+        parts.controls.button.setFocus()
+
+        self._compiler = Job(self)
+        self._compiler.start(_compile)
+        parts.runs.scan()
+        parts.training.changed.connect(self._remember_run)
+        parts.opener.open(
+            [_greeting(str(saved.value("unfinished", "")), bool(paths))], remember=False
+        )
+        parts.opener.open(paths)
+
+    def _switch_theme(self, light: bool) -> None:
+        self.colours = LIGHT if light else DARK
+        preferences().setValue("theme", self.colours.name)
+        apply_theme(self.colours)
+        self.parts.set_colours(self.colours)
+        self.commands.set_colours(self.colours)
+
+    def _remember_run(self) -> None:
+        """At once, so that the run is offered again even after a crash."""
+        training = self.parts.training
+        unfinished = training.run and (training.state.active or not training.progress.ended)
+        preferences().setValue(
+            "unfinished", str(training.run.folder) if training.run and unfinished else ""
+        )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _files(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # A move would let the source delete it.
+            event.accept()
+            self.drop_hint.setGeometry(self.rect().adjusted(8, 8, -8, -8))
+            self.drop_hint.raise_()
+            self.drop_hint.show()
+
+    def dragLeaveEvent(self, event: Any) -> None:
+        self.drop_hint.hide()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.drop_hint.hide()
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.parts.opener.open(_files(event.mimeData()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Halting the training thread is a pause, so the run is saved."""
+        self.docks.enlarge.setChecked(False)
+        saved = preferences()
+        saved.setValue("geometry", self.saveGeometry())
+        saved.setValue("layout", self.saveState())
+        self.hide()
+        for job in self.findChildren(Job):
+            job.cancel()
+        shutdown_all()
+        self.parts.shutdown()
+
+
+def _files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def _greeting(unfinished: str, has_paths: bool) -> Path:
+    """The run that was left unfinished, or else a champion to admire."""
+    if unfinished and not has_paths and Path(unfinished, CONFIG).is_file():
+        return Path(unfinished)
+    bundled = bundled_pilots()
+    return bundled.get(DEFAULT_PRESET, bundled["heuristic"])
+
+
+def _compile(halt: Halt) -> None:
+    """On a first launch, start now rather than at the first press of Start."""
+    ensure_compiled("training", halt)
