@@ -89,6 +89,7 @@ def find_drafts(stored: Mapping[str, Array], reading: Reading) -> list[Draft]:
             fitting,
         )
     if any(layer.bias is not None for layer in parts.layers):
+        check_network(0, len(parts.layers))
         layers = _shown({layer.name: layer.matrix for layer in parts.layers})
         raise another_environment(f"its layers are {layers}")
     held = f"only {_shown(stored)}" if stored else "no arrays at all"

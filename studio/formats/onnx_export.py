@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from studio import __version__
 from studio.errors import InputError
 from studio.kernels.dense import LEAK, NORM_EPSILON, Activation
 from studio.pilot import Pilot
@@ -85,7 +84,6 @@ def dump_onnx(pilot: Pilot) -> bytes:
         opset_imports=[helper.make_opsetid("", 20 if recent else 17)],
         ir_version=9 if recent else 8,
         producer_name="Lander Studio",
-        producer_version=__version__,
     )
     helper.set_model_props(model, {TASK_KEY: pilot.task.model_dump_json()})
     return model.SerializeToString()

@@ -132,4 +132,7 @@ def unpickle(stream: IO[bytes]) -> Pickled:
                 return Pickled(stack.pop(), references)
             case _:
                 raise ValueError(f"the instruction {code} has no place in a file of weights")
-    raise InputError(f"its pickle is longer than the limit of {MAX_INSTRUCTIONS:,} instructions")
+    raise InputError(
+        f"its pickle is longer than the limit of {MAX_INSTRUCTIONS:,} instructions. Save the "
+        "weights alone, without logs or a replay buffer"
+    )

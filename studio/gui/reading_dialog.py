@@ -39,7 +39,8 @@ class ReadingDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self.reset.clicked.connect(lambda: self._fill(Reading()))
 
-        grid = QGridLayout(horizontalSpacing=12, verticalSpacing=8)
+        grid = QGridLayout()
+        grid.setSpacing(8)
         grid.setColumnMinimumWidth(1, 170)
         grid.setColumnStretch(2, 1)
         for row, (key, field) in enumerate(self.fields.items()):
@@ -49,7 +50,8 @@ class ReadingDialog(QDialog):
             grid.addWidget(field.label, row, 0)
             grid.addWidget(field.input, row, 1)
             grid.addWidget(label(field.option.help, "caption", wrap=True), row, 2)
-        layout = QVBoxLayout(self, spacing=16)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(16)
         layout.setContentsMargins(16, 16, 16, 16)
         layout.addWidget(self.story)
         layout.addLayout(grid)

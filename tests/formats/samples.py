@@ -50,11 +50,10 @@ def flying_layers(activation, continuous=False):
     if activation == "relu":  # The offset saturates tanh.
         layers = [(np.hstack([same, same]), np.full(16, 20.0))]
         layers.append((np.vstack([matrix, matrix]) / 2, bias - 20 * matrix.sum(0)))
-    else:  # Near zero tanh is a straight line, where relu loses one sign.
-        layers = [
-            (np.hstack([same, same]) / 20, np.zeros(16)),
-            (np.vstack([matrix] * 2) * 10, bias),
-        ]
+    else:  # Near zero tanh is a straight line. The last eight units give 1, which cancels out.
+        layers = [(np.hstack([same / 20, 0 * same]), np.repeat([0, 30], 8))]
+        ballast = np.eye(8, len(bias)) * np.arange(1, len(bias) + 1)
+        layers.append((np.vstack([matrix * 20, ballast]), bias - ballast.sum(0)))
     return [(w.astype("f4"), b.astype("f4")) for w, b in layers]
 
 
