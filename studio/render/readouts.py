@@ -60,8 +60,8 @@ class Readouts:
         self._cells = min(cells, (self._width - 2 * self._margin) // self._pitch)
         if self._height < 240 * self._unit:
             self._cells = 0
-        self._strip = Rect(0, 0, self._cells * self._pitch, self._px(38))
-        self._strip.midbottom = self._width // 2, self._height - self._px(8)
+        self._strip = Rect(0, 0, self._cells * self._pitch, self._px(33))
+        self._strip.midbottom = self._width // 2, self._height - self._px(5)
 
     def _px(self, units: float) -> int:
         return round(units * self._unit)
@@ -101,7 +101,7 @@ class Readouts:
         if self._cells:
             layer.blit(plate(self._strip.size, self._px(9), colours.panel, 0.7), self._strip)
             for middle, label, _ in self._instruments(shot, 0):
-                at = middle, self._strip.top + self._px(11)
+                at = middle, self._strip.top + self._px(9.5)
                 place(layer, self._text(label, 9, colours.muted, True), at)
 
     def _in_corner(self, canvas: Surface, sprite: Surface, drop: float) -> Rect:
@@ -124,7 +124,7 @@ class Readouts:
     def draw(self, canvas: Surface, shot: Shot, time: float) -> list[Rect]:
         colours, touched = self._colours, []
         for middle, _, value in self._instruments(shot, time):
-            at = middle, self._strip.top + self._px(25)
+            at = middle, self._strip.top + self._px(22)
             touched.append(place(canvas, self._text(value, 12.5, colours.text), at))
         touched += self._above_the_picture(canvas, shot.flight, time)
         if not shot.fitness:

@@ -12,7 +12,7 @@ from studio.render.sprites import blend, disc, from_bytes, from_channels, glow, 
 from studio.task import WIDTH, Array
 
 HORIZON = 3.0  # metres
-STARS_A_SQUARE_METRE = 0.9
+STARS_A_SQUARE_METRE = 0.8
 
 
 def waves(seed: int, *axes: Array, octaves: int = 4) -> Array:
@@ -59,7 +59,7 @@ def sky(camera: Camera, colours: Colours) -> Surface:
 
 def _stars(surface: Surface, camera: Camera, colours: Colours) -> None:
     width, horizon = camera.size[0], camera.row(HORIZON)
-    count = min(int(STARS_A_SQUARE_METRE * width * horizon / camera.scale**2), 1500)
+    count = min(int(STARS_A_SQUARE_METRE * width * horizon / max(camera.scale, 32) ** 2), 1500)
     tints = colours.star, mixed(colours.star, "#8fb4ff", 0.5), mixed(colours.star, "#ffd2a0", 0.5)
     grain = max(camera.scale / 34, 0.7)
     for index, (x, y, luck) in enumerate(np.random.default_rng(3).random((count, 3)).tolist()):

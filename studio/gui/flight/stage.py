@@ -6,8 +6,9 @@ from time import monotonic
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QHideEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
+from studio.gui.boxes import vbox
 from studio.gui.flight.exporting import ask_video
 from studio.gui.flight.playback import Playback
 from studio.gui.flight.programme import Programme, View
@@ -134,9 +135,7 @@ class Stage(QWidget):
     def _make_widgets(self) -> None:
         self.viewport = Viewport(self._colours)
         self.transport = Transport(self._restart, self._play, self._skip, self._export)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
+        column = vbox(self, spacing=0)
         column.addWidget(self.viewport, 1)
         column.addWidget(self.transport)
         self.setFocusProxy(self.viewport)

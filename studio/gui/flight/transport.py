@@ -6,7 +6,6 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QStandardItemModel
 from PySide6.QtWidgets import (
     QComboBox,
-    QHBoxLayout,
     QPushButton,
     QSlider,
     QSpinBox,
@@ -14,7 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from studio.gui.boxes import hbox
 from studio.gui.flight.programme import LAST_SEED, View
+from studio.gui.widgets import button_for
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 MENU_VIEWS = {
@@ -31,9 +32,7 @@ def _describe(widget: QWidget, name: str, tip: str) -> None:
 
 
 def _button(action: QAction) -> QToolButton:
-    button = QToolButton(autoRaise=True)
-    button.setDefaultAction(action)
-    button.setAccessibleName(action.iconText())
+    button = button_for(action, text=False)
     action.changed.connect(lambda: button.setAccessibleName(action.iconText()))
     return button
 
@@ -63,6 +62,7 @@ class Transport(QWidget):
         self.seed.setKeyboardTracking(False)
         self.seed.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.seed.setFixedWidth(self.fontMetrics().horizontalAdvance("seed 0000") + 20)
+        self.seed.setMaximumHeight(self.speed.sizeHint().height())
         self.seed.lineEdit().setAcceptDrops(False)  # Drops are for the window.
         _describe(
             self.seed,
@@ -82,9 +82,7 @@ class Transport(QWidget):
         self.back = QPushButton("Back")
         _describe(self.back, "Back to the champion", "Leave this replay for the champion (Esc)")
 
-        row = QHBoxLayout(self)
-        row.setContentsMargins(8, 4, 8, 4)
-        row.setSpacing(4)
+        row = hbox(self, spacing=4, margins=(8, 4, 8, 4))
         for widget in self.restart, self.play, self.skip:
             row.addWidget(widget)
         row.addWidget(self.scrubber, 1)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
+from studio.gui.boxes import hbox, vbox
 from studio.gui.judge import figures
 from studio.gui.judge.episode_list import Column, EpisodeList
 from studio.gui.judge.page import Page, worded
@@ -34,6 +35,7 @@ _PLOTS: dict[str, tuple[Callable[..., figures.Chart], Callable[[Episodes], Array
 
 class EpisodesPage(Page[Judged]):
     title = "Episodes"
+    purpose = "How good is it, and how does it fail?"
     verb = "Evaluate"
     invitation = (
         "Press Evaluate to fly a pilot on real Gymnasium, on seeds that it never trained on.\n"
@@ -54,15 +56,11 @@ class EpisodesPage(Page[Judged]):
         self.more.toggled.connect(self.fit_rows)
 
         self._rows, both = (QWidget(), QWidget()), QWidget()
-        column = QVBoxLayout(both)
-        column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
+        column = vbox(both, spacing=0)
+        column.setSizeConstraint(column.SizeConstraint.SetNoConstraint)
         shares = {"returns": 1, "touchdowns": 1}, {"outcomes": 3, "lengths": 2, "fuel": 2}
         for widget, stretches in zip(self._rows, shares, strict=True):
-            row = QHBoxLayout(widget)
-            row.setContentsMargins(0, 0, 0, 0)
-            row.setSpacing(0)
+            row = hbox(widget, spacing=0)
             for name, stretch in stretches.items():
                 row.addWidget(self.plots[name], stretch)
             column.addWidget(widget, 1)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from studio.gui.boxes import hbox, vbox
 from studio.gui.judge.episode_list import EpisodeList
-from studio.gui.judge.summary import Summary
 from studio.gui.plots.plot import Plot
+from studio.gui.widgets import ShortLabel, label
 from studio.lab.evaluation import Estimate
 from studio.pilot import Pilot
 from studio.render.colours import Colours
@@ -21,10 +22,28 @@ def worded(estimate: Estimate) -> str:
     return str(estimate).replace("-", "−")
 
 
+class Summary(QWidget):
+    """A result in words: what was judged, the figure, and a line or two about it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.subject, self.figure = ShortLabel("heading"), ShortLabel("figure")
+        self.detail = label(role="caption", wrap=True)
+        column = vbox(self, spacing=0)
+        for line in self.subject, self.figure, self.detail:
+            column.addWidget(line)
+
+    def tell(self, subject: str, figure: str, *details: str) -> None:
+        self.subject.setText(subject)
+        self.figure.setText(figure)
+        self.detail.setText("\n".join(filter(None, details)))
+
+
 class Page(QStackedWidget, Generic[Result]):
     """An invitation until there is a result. Then a summary on the left, and plots beside it."""
 
     title: ClassVar[str]
+    purpose: ClassVar[str]
     verb: ClassVar[str]
     invitation: ClassVar[str]
     default_episodes: ClassVar[int] = 100
@@ -37,9 +56,8 @@ class Page(QStackedWidget, Generic[Result]):
         self.result: Result | None = None
         self.episodes = self.default_episodes
         self.summary = Summary()
-        self._notice = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self._notice = label(role="muted", wrap=True)
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._notice.setProperty("role", "muted")
         self._notice.setContentsMargins(48, 0, 48, 16)
         self.addWidget(self._notice)
         self.clear(self.invitation)
@@ -73,15 +91,11 @@ class Page(QStackedWidget, Generic[Result]):
     def _arrange(self, episodes: EpisodeList | None, *plots: QWidget) -> None:
         left = QWidget()
         left.setFixedWidth(272)
-        column = QVBoxLayout(left)
-        column.setContentsMargins(8, 4, 0, 4)
-        column.setSpacing(4)
+        column = vbox(left, spacing=2, margins=(12, 2, 0, 4))
         column.addWidget(self.summary)
         column.addWidget(episodes or QWidget(), 1)
         content = QWidget()
-        row = QHBoxLayout(content)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(4)
+        row = hbox(content, spacing=4)
         row.addWidget(left)
         for plot in plots:
             row.addWidget(plot, 1)

@@ -18,6 +18,7 @@ from studio.sim.engine import Engine
 
 class RacePage(Page[Race]):
     title = "Race"
+    purpose = "Is it really better than another pilot?"
     verb = "Race"
     invitation = (
         "Choose a rival and press Race. Both pilots fly the same seeds, so luck cancels out,\n"

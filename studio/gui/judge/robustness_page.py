@@ -21,6 +21,7 @@ Surveyed = tuple[Pilot, dict[Cell, Episodes]]
 
 class RobustnessPage(Page[Surveyed]):
     title = "Robustness"
+    purpose = "How does it cope with other winds and gravities?"
     verb = "Fly the grid"
     default_episodes = 20
     invitation = (

@@ -7,24 +7,25 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import (
+    QButtonGroup,
     QComboBox,
-    QHBoxLayout,
     QLabel,
     QProgressBar,
     QPushButton,
     QSizePolicy,
     QSpinBox,
     QStackedWidget,
-    QTabBar,
-    QVBoxLayout,
+    QToolButton,
     QWidget,
 )
 
+from studio.gui.boxes import hbox, vbox
 from studio.gui.jobs import Job
 from studio.gui.judge.episodes_page import EpisodesPage
 from studio.gui.judge.page import Page
 from studio.gui.judge.race_page import RacePage
 from studio.gui.judge.robustness_page import RobustnessPage
+from studio.gui.widgets import Choice
 from studio.lab.pilots import bundled_pilots, open_pilot
 from studio.lab.race import moved_to
 from studio.lab.warmup import ensure_compiled
@@ -37,6 +38,7 @@ from studio.task import Task
 Loader = Callable[[], Pilot]
 Judge = Callable[[Engine, Sequence[Pilot], int], Iterator[tuple[Any, float]]]
 
+BASELINE = "Bundled heuristic"
 MOST_EPISODES = 100_000
 WORLDS = {"Its own world": None, "Standard world": Task(), "With wind": Task(wind=True)}
 
@@ -56,11 +58,9 @@ def _judge(
 
 
 def _choice(name: str, tip: str) -> QComboBox:
-    box = QComboBox(minimumContentsLength=6)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box = Choice(name)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     box.setMaximumWidth(260)
-    box.setAccessibleName(name)
     box.setToolTip(tip)
     return box
 
@@ -100,19 +100,16 @@ class EvaluationTab(QWidget):
 
     def set_rivals(self, rivals: Mapping[str, Loader]) -> None:
         """Other pilots to offer by name. Each is loaded on a worker thread when it is needed."""
-        bundled = {f"{n} (bundled)": partial(open_pilot, p) for n, p in bundled_pilots().items()}
-        names_before, self._others = list(self._others), {**rivals, **bundled}
-        if list(self._others) == names_before and names_before:
+        bundled = {f"Bundled {n}": partial(open_pilot, p) for n, p in bundled_pilots().items()}
+        before, self._others = list(self._others), {**rivals, **bundled}
+        if (names := list(self._others)) == before:
             return
-        for box in self.pilot, self.rival:
-            chosen = box.currentText() if box.currentIndex() > 0 else None
-            names = list(self._others)
-            first = box.currentIndex() < 0
+        for box, default in (self.pilot, None), (self.rival, BASELINE):
+            chosen = box.currentText() if box.currentIndex() > 0 else None if before else default
             with QSignalBlocker(box):
                 box.clear()
                 box.addItems(["", *names])
-                default = 1 if box is self.rival and (first or chosen) and names else 0
-                box.setCurrentIndex(names.index(chosen) + 1 if chosen in names else default)
+                box.setCurrentIndex(names.index(chosen) + 1 if chosen in names else 0)
         self.set_pilot(self._champion)
 
     def set_colours(self, colours: Colours) -> None:
@@ -124,14 +121,19 @@ class EvaluationTab(QWidget):
 
     @property
     def page(self) -> Page[Any]:
-        return self._pages[self.modes.currentIndex()]
+        return self._pages[self.modes.checkedId()]
 
     def _make_controls(self) -> None:
-        self.modes = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
-        self.modes.setAccessibleName("How to judge")
-        self._stack = QStackedWidget()
-        for page in self._pages:
-            self.modes.addTab(page.title)
+        self.modes, self._stack = QButtonGroup(self), QStackedWidget()
+        for index, page in enumerate(self._pages):
+            chip = QToolButton()
+            chip.setText(page.title)
+            chip.setAccessibleName(page.title)
+            chip.setToolTip(page.purpose)
+            chip.setProperty("role", "chip")
+            chip.setCheckable(True)
+            chip.setChecked(index == 0)
+            self.modes.addButton(chip, index)
             self._stack.addWidget(page)
         self.pilot = _choice(
             "Pilot", "The pilot to judge: the one on show, a run's champion or a bundled one."
@@ -149,6 +151,7 @@ class EvaluationTab(QWidget):
         self.count = QSpinBox(minimum=2, maximum=MOST_EPISODES, singleStep=10, suffix=" episodes")
         self.count.setValue(self.page.episodes)
         self.count.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.count.setMaximumHeight(self.pilot.sizeHint().height())
         self.count.lineEdit().setAcceptDrops(False)  # Drops are for the window.
         self.count.setAccessibleName("Episodes")
         self.count.setToolTip(
@@ -158,17 +161,14 @@ class EvaluationTab(QWidget):
         self.go.setProperty("role", "primary")
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setAccessibleName("Evaluation progress")
-        self.progress.setFixedHeight(3)
         policy = self.progress.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.progress.setSizePolicy(policy)
 
     def _lay_out(self) -> None:
-        bar = QHBoxLayout()
-        bar.setContentsMargins(8, 4, 8, 2)
-        bar.setSpacing(6)
+        bar = hbox(spacing=6, margins=(8, 5, 8, 2))
         for control in (
-            self.modes,
+            *self.modes.buttons(),
             self.pilot,
             self._versus,
             self.rival,
@@ -179,9 +179,7 @@ class EvaluationTab(QWidget):
             bar.addWidget(control, 4 * (control in (self.pilot, self.rival)))
         bar.addStretch(1)
         bar.addWidget(self.episodes_page.more)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
+        column = vbox(self, spacing=0)
         column.addLayout(bar)
         column.addWidget(self.progress)
         column.addWidget(self._stack, 1)
@@ -189,7 +187,7 @@ class EvaluationTab(QWidget):
     def _connect(self) -> None:
         for page in self._pages:
             page.chosen.connect(self._watch)
-        self.modes.currentChanged.connect(self._turn)
+        self.modes.idToggled.connect(self._turn)
         self.count.valueChanged.connect(lambda count: setattr(self.page, "episodes", count))
         self.pilot.currentIndexChanged.connect(self._refresh)
         self.rival.currentIndexChanged.connect(self._refresh)

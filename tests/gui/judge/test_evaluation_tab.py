@@ -36,7 +36,7 @@ def tab(qtbot):
 
 
 def judge(qtbot, tab, mode, episodes):
-    tab.modes.setCurrentIndex(mode)
+    qtbot.mouseClick(tab.modes.button(mode), CLICK)
     tab.count.setValue(episodes)
     with qtbot.waitSignal(tab.job.finished, timeout=60_000):
         qtbot.mouseClick(tab.go, CLICK)
@@ -54,10 +54,10 @@ def row(episodes, number):
 
 def test_it_waits_for_a_pilot_but_offers_the_bundled_ones(tab):
     assert not tab.go.isEnabled()
-    tab.pilot.setCurrentText("heuristic (bundled)")
+    tab.pilot.setCurrentText("Bundled heuristic")
     assert tab.go.isEnabled()
     tab.set_rivals({"stone": lambda: STONE})
-    assert tab.pilot.currentText() == "heuristic (bundled)"
+    assert tab.pilot.currentText() == "Bundled heuristic"
 
 
 def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, referee):
