@@ -25,8 +25,8 @@ def _joined(rects: list[Rect]) -> list[Rect]:
 
 def trail(canvas: Surface, camera: Camera, flight: Flight, time: float, colour: str) -> list[Rect]:
     path = flight.poses[: step_at(flight, time) + 1 : TRAIL_EVERY, 0, :2][::-1]
-    radius = max(round(camera.scale * 0.04, 1), 1.0)
-    dots = [disc(radius, colour, opacity) for opacity in (0.9, 0.78, 0.66, 0.54, 0.42, 0.3)]
+    radius = max(round(camera.scale * 0.05, 1), 1.0)
+    dots = [disc(radius, colour, opacity) for opacity in (1, 0.88, 0.76, 0.64, 0.52, 0.42)]
     corners = np.stack([camera.column(path[:, 0]), camera.row(path[:, 1])], axis=1)
     corners += 0.5 - dots[0].get_width() / 2
     stamps = [(dots[min(age // 5, 5)], corner) for age, corner in enumerate(corners.tolist())]

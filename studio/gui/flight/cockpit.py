@@ -13,9 +13,9 @@ from studio.sim.engine import Halt
 from studio.sim.recording import Recorder
 from studio.task import STEPS_PER_SECOND, Array, Task
 
-READY = "↑ fires the main engine, ← and → steer. Press one to start."
+READY = "Press ↑ for thrust, or ← → to steer. The − key slows time."
 AGAIN = "Enter flies again, N takes the next seed."
-SIDE_THROTTLE = 0.7  # Full power spins the continuous lander faster than people can answer.
+SIDE_THROTTLE = 0.55  # Full power spins the continuous lander faster than people can answer.
 
 
 @dataclass

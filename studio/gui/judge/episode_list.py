@@ -92,10 +92,10 @@ class EpisodeList(QTableView):
         self.setMinimumHeight(60)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(16)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setStyleSheet("::up-arrow, ::down-arrow { subcontrol-position: center left; }")
+        header.setStyleSheet("::up-arrow, ::down-arrow { subcontrol-position: top center; }")
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         header.setSortIndicator(1, Qt.SortOrder.AscendingOrder)
@@ -105,8 +105,9 @@ class EpisodeList(QTableView):
     def show_columns(self, columns: Sequence[Column]) -> None:
         header = self.horizontalHeader()
         self._model.fill(columns, header.sortIndicatorSection(), header.sortIndicatorOrder())
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
-        header.resizeSection(0, self.fontMetrics().horizontalAdvance("0" * 5) + 16)
+        for section, widest in enumerate(("00000", "−0000.0")):
+            header.setSectionResizeMode(section, QHeaderView.ResizeMode.Fixed)
+            header.resizeSection(section, self.fontMetrics().horizontalAdvance(widest) + 16)
 
     def set_colours(self, colours: Colours) -> None:
         self._model.colours = colours

@@ -27,7 +27,7 @@ TWO_ROWS = 340  # pixels of height from which every plot shows at once
 _PLOTS: dict[str, tuple[Callable[..., figures.Chart], Callable[[Episodes], Array]]] = {
     "returns": (figures.returns, lambda episodes: episodes.returns),
     "touchdowns": (figures.touchdowns, figures.offsets),
-    "outcomes": (figures.outcomes, lambda episodes: episodes.outcomes - Outcome.LANDED),
+    "outcomes": (figures.outcomes, figures.ranks),
     "lengths": (figures.lengths, lambda episodes: episodes.lengths),
     "fuel": (figures.fuel, lambda episodes: episodes.fuel),
 }
@@ -82,8 +82,7 @@ class EpisodesPage(Page[Judged]):
         self.summary.tell(
             pilot.name,
             worded(Estimate.of(episodes.returns)),
-            f"{len(episodes):,} Gymnasium episodes, with a 95% interval",
-            world and f"World: {world}",
+            f"{len(episodes):,} Gymnasium episodes, {world or 'standard world'}",
             ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in endings),
         )
         self.list.show_columns(

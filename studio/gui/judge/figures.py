@@ -11,6 +11,7 @@ from studio.lab.robustness import GRAVITIES, STANDARD, WINDS, Cell
 from studio.task import ENDINGS, PAD_RIGHT, SOLVED, WIDTH, Array, Episodes, Outcome, Task
 
 MOST_DOTS = 2000
+BEST_FIRST = Outcome.LANDED, Outcome.TIMED_OUT, Outcome.CRASHED, Outcome.OUT_OF_BOUNDS
 FLAG = PAD_RIGHT - WIDTH / 2
 
 
@@ -44,22 +45,22 @@ def fuel(episodes: Episodes, task: Task) -> Chart:
     return _spread("Fuel", "Points spent", episodes.fuel, episodes)
 
 
+def ranks(episodes: Episodes) -> Array:
+    """Each episode's place in BEST_FIRST."""
+    return np.argsort(BEST_FIRST)[episodes.outcomes - Outcome.LANDED]
+
+
 def outcomes(episodes: Episodes, task: Task) -> Chart:
-    places = np.arange(len(ENDINGS))
-    counts = np.diag([np.sum(episodes.outcomes == end) for end in ENDINGS])
+    places, names = np.arange(len(BEST_FIRST)), [end.label for end in BEST_FIRST]
+    landed, *failures = np.diag(np.bincount(ranks(episodes), minlength=len(places)))
     on_pad = (places == 0) * episodes.on_pad.sum()
     bars = [
         Bars("on the pad", places, on_pad, "landed"),
-        Bars("off the pad", places, counts[0] - on_pad, "muted"),
-        *(Bars("", places, counts[i], end.key) for i, end in enumerate(ENDINGS) if i),
+        Bars("off the pad", places, landed - on_pad, "muted"),
+        *(Bars("", places, n, end.key) for n, end in zip(failures, BEST_FIRST[1:], strict=True)),
     ]
-    table = [
-        ("outcome", "episodes"),
-        ("landed on the pad", int(on_pad[0])),
-        ("landed off the pad", int(counts[0, 0] - on_pad[0])),
-        *((end.label, int(counts[i, i])) for i, end in enumerate(ENDINGS) if i),
-    ]
-    names = [end.label for end in ENDINGS]
+    kinds = "landed on the pad", "landed off the pad", *names[1:]
+    table = [("outcome", "episodes"), *zip(kinds, (int(bar.y.sum()) for bar in bars), strict=True)]
     return Chart(_titled("Outcomes", task), "", "", bars, categories=names, table=table)
 
 

@@ -28,6 +28,7 @@ class Summary(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.subject, self.figure = ShortLabel("heading"), ShortLabel("figure")
+        self.figure.setToolTip("A ± gives the 95% interval of the mean.")
         self.detail = label(role="caption", wrap=True)
         column = vbox(self, spacing=0)
         for line in self.subject, self.figure, self.detail:
@@ -90,7 +91,7 @@ class Page(QStackedWidget, Generic[Result]):
 
     def _arrange(self, episodes: EpisodeList | None, *plots: QWidget) -> None:
         left = QWidget()
-        left.setFixedWidth(272)
+        left.setFixedWidth(284)
         column = vbox(left, spacing=2, margins=(12, 2, 0, 4))
         column.addWidget(self.summary)
         column.addWidget(episodes or QWidget(), 1)

@@ -76,6 +76,10 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
     for scores in "returns", "touchdowns", "outcomes":
         assert windy.task.world_label in page.plots[scores].figure.title
 
+    counts = dict(page.plots["outcomes"].figure.table)
+    assert counts["crashed"] == round(24 * truth.shares()["crashed"]) > 0
+    assert counts["landed on the pad"] == truth.on_pad.sum()
+
     pilot, seed = asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))
     assert (pilot.policy, pilot.task, seed) == (ACE.policy, windy.task, truth.returns.argmin())
     page.list.sortByColumn(1, Qt.SortOrder.DescendingOrder)
