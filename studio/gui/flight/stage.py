@@ -39,6 +39,8 @@ class Stage(QWidget):
     failed = Signal(str)
     notified = Signal(str)
     """A line for the status bar."""
+    summoned = Signal()
+    """The user has asked to watch something, so it should be on screen."""
     moment_changed = Signal(object)
     """`moment`, a few times a second."""
 
@@ -60,7 +62,8 @@ class Stage(QWidget):
         """Set the champion. Unless `at_once`, it waits until the flight on show has ended."""
         self.programme.offer(View.CHAMPION, pilot)
         if at_once:
-            self._open(View.CHAMPION)
+            self.programme.open(View.CHAMPION)
+            self.playback.set_playing(True)
 
     def replay(self, pilot: Pilot, seed: int | None = None) -> None:
         """Watch another pilot until the user goes back. Given a seed, repeat that flight."""
@@ -165,6 +168,7 @@ class Stage(QWidget):
         transport.view.activated.connect(lambda i: self._open(transport.view.itemData(i)))
 
     def _open(self, view: View, seed: int | None = None, repeat: bool = False) -> None:
+        self.summoned.emit()
         self.programme.open(view, seed, repeat)
         self.playback.set_playing(view != View.BY_HAND)  # By hand, the first key starts it.
         if view == View.BY_HAND:

@@ -121,7 +121,7 @@ def test_a_hidden_stage_stands_still_and_a_theme_repaints_it(qtbot, flying):
 
 
 def test_a_replay_repeats_until_the_user_goes_back(qtbot, flying, begins, ace, novice):
-    with begins():
+    with begins(), qtbot.waitSignal(flying.summoned):
         flying.replay(novice(), 17)
     flying.show_pilot(replace(ace, name="newer"))
     with begins():

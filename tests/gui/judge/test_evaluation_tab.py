@@ -77,7 +77,7 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
         assert windy.task.world_label in page.plots[scores].figure.title
 
     counts = dict(page.plots["outcomes"].figure.table)
-    assert counts["crashed"] == round(24 * truth.shares()["crashed"]) > 0
+    assert counts["timed out"] == round(24 * truth.shares()["timed_out"])
     assert counts["landed on the pad"] == truth.on_pad.sum()
 
     pilot, seed = asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))
@@ -113,6 +113,7 @@ def test_cancel_stops_the_work_and_keeps_what_has_flown(qtbot, tab):
     flown = len(tab.episodes_page.result[1])
     assert (tab.go.text(), tab.progress.isVisible()) == ("Evaluate", False)
     assert 0 < flown < 100_000
+    assert dict(tab.episodes_page.plots["outcomes"].figure.table)["crashed"] > 0.9 * flown
     assert f"{flown:,} Gymnasium episodes" in tab.episodes_page.summary.detail.text()
 
 
