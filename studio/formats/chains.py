@@ -151,6 +151,12 @@ def _squashing(parts: Parts) -> Output:
     return "clip" if fixed else "auto"
 
 
+def _customary(parts: Parts) -> Hidden:
+    """A critic that takes the bare observation marks PPO and its kin, which mostly use tanh."""
+    critic = any(CRITIC.search(x.name) and INPUTS in x.matrix.shape for x in parts.layers)
+    return "tanh" if critic else "auto"
+
+
 def _drafts(chain: _Chain, parts: Parts, norms: Sequence[Norm]) -> Iterator[Draft]:
     placed = _place_norms(chain, norms)
     statistics = {} if 0 in placed else _statistics(parts.vectors)
@@ -172,6 +178,7 @@ def _drafts(chain: _Chain, parts: Parts, norms: Sequence[Norm]) -> Iterator[Draf
             f"{note}, normalised by {names} {where} each activation." if placed else f"{note}.",
             chain.doubt + (0 if norm_first else ODDITY / 4),
             output=_squashing(parts),
+            customary=_customary(parts),
         )
 
 

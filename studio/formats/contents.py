@@ -37,6 +37,8 @@ class Draft:
     activation: Hidden = "auto"
     """What the file's names or size hint at."""
     output: Output = "auto"
+    customary: Hidden = "auto"
+    """The activation that networks of its kind tend to have. It only breaks near ties."""
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QVBoxLayout, QWidget
 
 from studio.errors import InputError
@@ -34,6 +35,8 @@ class ReadingDialog(QDialog):
         self.fly, self.reset = buttons.button(standard.Ok), buttons.button(standard.Reset)
         self.fly.setText("Fly")
         self.reset.setText("All on auto")
+        for button in buttons.buttons():
+            button.setIcon(QIcon())
         set_role(self.fly, "primary")
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)

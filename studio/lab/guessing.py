@@ -40,6 +40,10 @@ class _Guess:
         )
 
     @property
+    def handicap(self) -> float:
+        return self.doubt + UNHINTED * (self.draft.customary not in ("auto", self.activation))
+
+    @property
     def weights(self) -> int:
         return sum(a * b for a, b in pairwise(self.draft.reading.layers))
 
@@ -98,13 +102,13 @@ def _race(guesses: Sequence[_Guess], front: Stack, engine: Engine) -> list[tuple
             task = Task(actions="continuous" if network.continuous else "discrete")
             flown = engine.score(task, network, validation_seeds(episodes))
             means.append((guess, float(flown.returns.mean())))
-        return sorted(means, key=lambda pair: pair[0].doubt - pair[1])
+        return sorted(means, key=lambda pair: pair[0].handicap - pair[1])
 
     totals = accumulate(guess.weights for guess in guesses[:MAX_GUESSES])
     heats = fly(guesses[: sum(total <= MAX_HEAT_WEIGHTS for total in totals)], HEAT_EPISODES)
-    # The best of the least doubtful always has a place, in case its heat was unlucky.
-    favourite = next(guess for guess, _ in heats if guess.doubt == guesses[0].doubt)
-    finalists = list(dict.fromkeys([*(guess for guess, _ in heats[:FINALISTS]), favourite]))
+    # The two best of the least doubtful always have a place, in case their heats were unlucky.
+    favourites = [guess for guess, _ in heats if guess.doubt == guesses[0].doubt][:2]
+    finalists = list(dict.fromkeys([*(guess for guess, _ in heats[:FINALISTS]), *favourites]))
     return fly(finalists, _final_episodes(guesses[0]))
 
 

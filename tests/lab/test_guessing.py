@@ -41,6 +41,15 @@ def test_a_rare_activation_is_chosen_when_only_it_flies(saved):
     assert pilot.reading.activation == "sigmoid"
 
 
+def test_a_near_tie_goes_to_tanh_beside_a_critic(tmp_path):
+    (w1, b1), (w2, b2) = flying_layers("relu", continuous=True)
+    # Small positive inputs, for which tanh and relu nearly agree.
+    layers = [(w1 / 200, b1 / 1000), (w2 * 200, b2 + 16 * w2.sum(0))]
+    state = samples.sequence("actor", layers) | samples.sequence("critic", random_layers(8, 9, 1))
+    (path := tmp_path / "ppo.pth").write_bytes(samples.torch_zip(state))
+    assert open_pilot(path).reading.activation == "tanh"
+
+
 def test_trials_use_only_validation_seeds(saved, monkeypatch):
     flown, score = [], FastEngine.score
 
