@@ -63,6 +63,14 @@ def routine(function: F) -> F:
     return numba.njit(no_cpython_wrapper=True, **_SETTINGS)(function)
 
 
+def finite(function: F) -> F:
+    """`inline`, for arithmetic that never meets NaN or infinity. Products with 0 and 1 fold away."""
+    fastmath = {"nnan", "ninf", "nsz", "contract"}
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, fastmath=fastmath, **_SETTINGS)(
+        function
+    )
+
+
 def inline(function: F) -> F:
     """Compile a small function into each of its compiled callers."""
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_SETTINGS)(function)

@@ -1,8 +1,14 @@
-"""Where a leg touches the terrain, and the flags that Gymnasium derives from that."""
+"""Where a leg touches the terrain, and the flags that Gymnasium derives from that.
+
+A flag follows events, not contact: each segment is a contact of its own, and the end of any one
+clears the flag. So a foot that slides over a vertex of the terrain can read as in the air while it
+stands.
+"""
 
 from typing import NamedTuple
 
-from studio.kernels.jit import inline, routine
+from studio.kernels.jit import finite, inline, routine
+from studio.kernels.views import copy
 from studio.sim.fast.constants import LEG_FACES, LEG_RADIUS, SKIN
 from studio.sim.fast.geometry import (
     NORMAL_X,
@@ -19,7 +25,7 @@ from studio.sim.fast.geometry import (
     side_of,
     to_world,
 )
-from studio.sim.fast.state import FLAGS, Contact, Lander, Site
+from studio.sim.fast.state import FLAGS, Contact, Foot, Grip, Lander, Site
 
 # A point's feature is a leg's corner (0 to 3), or from one of these ranges.
 _CUT_BY_SEGMENT, _TERRAIN_VERTEX, _CUT_BY_FACE = 8, 16, 24
@@ -53,7 +59,7 @@ def _face(index: int) -> Segment:
     return Segment(first[X], first[Y], second[X], second[Y], first[NORMAL_X], first[NORMAL_Y])
 
 
-@inline
+@finite
 def _find_points(contact: Contact, pose: Pose, ground: Segment, face: int, on_face: bool) -> int:
     """Cut one of the two edges to the extent of the other, and keep its ends that touch."""
     base, other = (_face(face), ground) if on_face else (ground, _face(face))
@@ -66,7 +72,10 @@ def _find_points(contact: Contact, pose: Pose, ground: Segment, face: int, on_fa
     toward = -1.0 if on_face else 1.0  # from the ground toward the leg
     nx, ny = to_world(pose, toward * base.nx, toward * base.ny)
     count = 0
-    for end in range(2):
+    # Friction is swept in Box2D's order of points: an end that was not cut comes first.
+    a_cut, b_cut = not 0 <= a <= extent, not 0 <= b <= extent
+    for turn in range(2):
+        end = turn ^ (a_cut and (b < a or not b_cut))
         place, share = (b, 1.0) if end else (a, 0.0)
         feature = _TERRAIN_VERTEX + 2 * face + end if on_face else (face + end) % 4
         if not 0 <= place <= extent:
@@ -105,32 +114,50 @@ def update_contact(contact: Contact, site: Site, index: int, pose: Pose) -> floa
 
 
 @inline
-def note_event(lander: Lander, side: int, before: float, after: float) -> None:
-    """A flag follows events, not contact: the end of any one contact clears it.
-
-    So a foot that slides over a vertex of the terrain reads as in the air while it stands.
-    """
-    if (before > 0) != (after > 0):
-        lander.observation[FLAGS + side] = after > 0
+def touching(foot: Foot) -> tuple[Contact, Contact]:
+    """A foot's contacts: any that touch first, and of two the one that Box2D noticed last."""
+    even, odd = foot.contacts[0], foot.contacts[1]
+    if odd.count == 0 or (
+        even.count > 0 and foot.noticed[int(even.segment)] > foot.noticed[int(odd.segment)]
+    ):
+        return even, odd
+    return odd, even
 
 
 @routine
 def update_foot(lander: Lander, site: Site, side: int) -> float:
     """Renew a leg's contacts and its clearance at the start of a step. Gives its count of points."""
-    pose, contacts = pose_of(lander.rig.legs[side]), site.feet[side].contacts
+    pose, foot = pose_of(lander.rig.legs[side]), site.feet[side]
     first, end, clearance = near_segments(pose.x, LEG_RADIUS)
-    began = ended = False
+    flags = lander.observation
+    latest = 1e9  # The last event sets the flag, and the oldest contact is visited last.
     for parity in range(2):
-        contact, index = contacts[parity], first + (first + parity) % 2
+        contact, index = foot.contacts[parity], first + ((first ^ parity) & 1)
         was_touching = contact.count > 0
         if index < end:
             clearance = min(clearance, update_contact(contact, site, index, pose))
         else:
             contact.count = 0
-        began |= contact.count > 0 and not was_touching
-        ended |= contact.count == 0 and was_touching
-    # Box2D visits its newest contact first, which is the one that the foot is moving onto.
-    if began or ended:
-        lander.observation[FLAGS + side] = not ended
-    lander.paths[side].clearance = max(clearance, pose.y - LEG_RADIUS - site.peak)
-    return contacts[0].count + contacts[1].count
+        if was_touching != (contact.count > 0) and foot.noticed[int(contact.segment)] <= latest:
+            latest = foot.noticed[int(contact.segment)]
+            flags[FLAGS + side] = not was_touching
+    lander.paths[side].clearance = max(clearance, pose.y - LEG_RADIUS - lander.peak)
+    return foot.contacts[0].count + foot.contacts[1].count
+
+
+@routine
+def gather_points(foot: Foot, grip: Grip) -> tuple[int, int]:
+    """Copy a foot's points into a grip's first patches, and give the count in each."""
+    first, second = touching(foot)
+    for number, contact in enumerate((first, second)):
+        for k in range(int(contact.count)):
+            copy(contact.points[k], grip.patches[number].points[k])
+    return int(first.count), int(second.count)
+
+
+@routine
+def keep_impulses(grip: Grip, foot: Foot) -> None:
+    for number, contact in enumerate(touching(foot)):
+        for k in range(int(contact.count)):
+            solved = grip.patches[number].points[k]
+            contact.points[k].push, contact.points[k].drag = solved.push, solved.drag

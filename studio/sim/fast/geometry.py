@@ -1,9 +1,9 @@
 """How far a body's outline is from a segment of the terrain. One lander at a time."""
 
-from math import floor
+from math import floor, sqrt
 from typing import NamedTuple
 
-from studio.kernels.jit import inline
+from studio.kernels.jit import finite
 from studio.sim.fast.constants import SEGMENT_WIDTH, SEGMENTS
 from studio.sim.fast.state import Body, Site
 from studio.task import Array
@@ -30,23 +30,23 @@ class Segment(NamedTuple):
     ny: float
 
 
-@inline
+@finite
 def pose_of(body: Body) -> Pose:
     return Pose(1.0 * body.x, 1.0 * body.y, 1.0 * body.sin, 1.0 * body.cos)
 
 
-@inline
+@finite
 def to_body(pose: Pose, x: float, y: float) -> tuple[float, float]:
     """Turn a direction from the world's axes to the body's."""
     return pose.cos * x + pose.sin * y, pose.cos * y - pose.sin * x
 
 
-@inline
+@finite
 def to_world(pose: Pose, x: float, y: float) -> tuple[float, float]:
     return pose.cos * x - pose.sin * y, pose.sin * x + pose.cos * y
 
 
-@inline
+@finite
 def near_segments(x: float, radius: float) -> tuple[int, int, float]:
     """The range of segments near a body, and a clearance that it surely has from all the others."""
     first = floor((x - radius - LOOKAHEAD) * (1 / SEGMENT_WIDTH))
@@ -55,14 +55,14 @@ def near_segments(x: float, radius: float) -> tuple[int, int, float]:
     return max(first, 0), min(end, SEGMENTS), clearance
 
 
-@inline
+@finite
 def side_of(site: Site, index: int, x: float, y: float) -> float:
     """1 above a segment's line and -1 below it. Segments are thin, and solid from both sides."""
     rise = site.normals_x[index] * (x - index * SEGMENT_WIDTH)
     return 1.0 if rise + site.normals_y[index] * (y - site.heights[index]) >= 0 else -1.0
 
 
-@inline
+@finite
 def segment_from(pose: Pose, site: Site, index: int, side: float) -> Segment:
     x = index * SEGMENT_WIDTH - pose.x
     ax, ay = to_body(pose, x, site.heights[index] - pose.y)
@@ -71,7 +71,7 @@ def segment_from(pose: Pose, site: Site, index: int, side: float) -> Segment:
     return Segment(ax, ay, bx, by, nx, ny)
 
 
-@inline
+@finite
 def ground_gap(faces: Array, s: Segment) -> float:
     """The height of the lowest corner above the segment's line."""
     lowest = 1e9
@@ -80,7 +80,7 @@ def ground_gap(faces: Array, s: Segment) -> float:
     return lowest - s.nx * s.ax - s.ny * s.ay
 
 
-@inline
+@finite
 def face_gap(faces: Array, s: Segment) -> tuple[float, int]:
     """The face that the whole segment is furthest outside of, and how far."""
     widest, face = -1e9, 0
@@ -92,16 +92,37 @@ def face_gap(faces: Array, s: Segment) -> tuple[float, int]:
     return widest, face
 
 
-@inline
+@finite
 def gap(faces: Array, s: Segment) -> float:
     """The widest separation on any axis: negative when they overlap, and never over the distance."""
     return max(ground_gap(faces, s), face_gap(faces, s)[0])
 
 
-@inline
-def clearance_of(faces: Array, radius: float, site: Site, pose: Pose) -> float:
+@finite
+def _squared_distance(x: float, y: float, ax: float, ay: float, dx: float, dy: float) -> float:
+    """From a point to the edge that runs from a to a + d."""
+    share = min(max(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy), 0.0), 1.0)
+    x, y = x - ax - share * dx, y - ay - share * dy
+    return x * x + y * y
+
+
+@finite
+def distance(faces: Array, s: Segment) -> float:
+    """Between shapes that do not overlap. It exceeds their gap only where corner meets corner."""
+    least = 1e9
+    for i in range(len(faces)):
+        x, y = faces[i, X], faces[i, Y]
+        dx, dy = -faces[i, NORMAL_Y] * faces[i, LENGTH], faces[i, NORMAL_X] * faces[i, LENGTH]
+        least = min(least, _squared_distance(x, y, s.ax, s.ay, s.bx - s.ax, s.by - s.ay))
+        least = min(least, _squared_distance(s.ax, s.ay, x, y, dx, dy))
+        least = min(least, _squared_distance(s.bx, s.by, x, y, dx, dy))
+    return sqrt(least)
+
+
+@finite
+def clearance_of(faces: Array, radius: float, site: Site, peak: float, pose: Pose) -> float:
     """A distance that the body surely has from the whole terrain."""
-    above = pose.y - radius - site.peak
+    above = pose.y - radius - peak
     if above > LOOKAHEAD:
         return above
     first, end, clearance = near_segments(pose.x, radius)

@@ -149,24 +149,21 @@ def motor_after(motor: Vector, hull: Motion, leg: Motion, outward: float) -> Vec
 @inline
 def sweep_hip(
     hip: Hip, pin: Pin, stop: Stop, hull: Motion, leg: Motion, outward: float, live: Mask
-) -> tuple[Motion, Motion, Vector]:
-    """One sweep: the motor, then the pin and the stop together. Also gives the size of the change."""
+) -> tuple[Motion, Motion]:
+    """One sweep: the motor, then the pin and the stop together, applied as one impulse."""
     motor = where(live, motor_after(hip.motor, hull, leg, outward), hip.motor)
     drive, hip.motor = motor - hip.motor, motor
-    hull = Motion(hull.vx, hull.vy, hull.spin - drive * (1 / HULL_INERTIA))
-    leg = Motion(leg.vx, leg.vy, leg.spin + drive * (1 / LEG_INERTIA))
-
-    slip_x = leg.vx - hull.vx + hull.spin * pin.hull.y - leg.spin * pin.leg.y
-    slip_y = leg.vy - hull.vy - hull.spin * pin.hull.x + leg.spin * pin.leg.x
-    turning = leg.spin - hull.spin - stop.x * slip_x - stop.y * slip_y
-    limit = where(live, clamp(hip.limit - stop.inertia * turning, stop.low, stop.high), hip.limit)
-    twist, hip.limit = limit - hip.limit, limit
+    slip_x = leg.vx - leg.spin * pin.leg.y - (hull.vx - hull.spin * pin.hull.y)
+    slip_y = leg.vy + leg.spin * pin.leg.x - (hull.vy + hull.spin * pin.hull.x)
+    turning = leg.spin - hull.spin - stop.x * slip_x - stop.y * slip_y  # once the pin holds
+    limit = clamp(hip.limit - drive - stop.inertia * turning, stop.low, stop.high)
+    limit = where(live, limit, hip.limit)
+    twist, hip.limit = limit - (hip.limit - drive), limit
     x = where(live, -(pin.xx * slip_x + pin.xy * slip_y) - stop.x * twist, 0.0)
     y = where(live, -(pin.xy * slip_x + pin.yy * slip_y) - stop.y * twist, 0.0)
     hip.pin_x += x
     hip.pin_y += y
-    hull, leg = exchange(pin, hull, leg, x, y, twist)
-    return hull, leg, abs(drive) + abs(x) + abs(y)
+    return exchange(pin, hull, leg, x, y, twist)
 
 
 @inline

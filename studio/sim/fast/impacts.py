@@ -7,7 +7,6 @@ its joints, so a hard landing pulls a leg out of line and the next step's correc
 
 from studio.kernels.jit import inline, routine
 from studio.kernels.maths import sincos
-from studio.kernels.views import copy
 from studio.sim.fast.constants import (
     DT,
     HULL_FACES,
@@ -17,10 +16,11 @@ from studio.sim.fast.constants import (
     SLOP,
     VELOCITY_SWEEPS,
 )
-from studio.sim.fast.contacts import note_event, update_contact
+from studio.sim.fast.contacts import gather_points, update_contact
 from studio.sim.fast.geometry import (
     Pose,
     clearance_of,
+    distance,
     gap,
     near_segments,
     pose_of,
@@ -28,9 +28,9 @@ from studio.sim.fast.geometry import (
     side_of,
 )
 from studio.sim.fast.hips import Motion, set_motion
-from studio.sim.fast.points import lift_point, set_lever, sweep_point
-from studio.sim.fast.solver import SETTLED, drift
-from studio.sim.fast.state import HULL_PATH, Body, Foot, Grip, Lander, Path, Site
+from studio.sim.fast.points import prepare_patch
+from studio.sim.fast.solver import Counts, drift, lift_grip, moved, sweep_grip
+from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Grip, Lander, Path, Site
 from studio.task import Array
 
 TOLERANCE = SLOP / 4
@@ -38,6 +38,7 @@ IMPACT_GAP = SLOP + TOLERANCE  # A body that keeps more than this from the groun
 NEVER = 1.0
 MAX_IMPACTS = 9  # for one contact in one step
 LIFT_SWEEPS = 20
+STOPPED = 1e-4  # m/s and rad/s of the leg in one sweep
 
 
 @inline
@@ -49,7 +50,9 @@ def _pose_at(path: Path, body: Body, time: float) -> Pose:
 @routine
 def _gap_at(faces: Array, site: Site, index: int, path: Path, body: Body, time: float) -> float:
     side = side_of(site, index, path.x, path.y)
-    return gap(faces, segment_from(_pose_at(path, body, time), site, index, side))
+    segment = segment_from(_pose_at(path, body, time), site, index, side)
+    apart = gap(faces, segment)
+    return distance(faces, segment) if 0 < apart < IMPACT_GAP else apart
 
 
 @routine
@@ -96,49 +99,42 @@ def _wind_back(path: Path, body: Body, time: float) -> None:
     body.angle = path.angle + time * (body.angle - path.angle)
 
 
+@inline
+def _is_clear(
+    faces: Array, radius: float, lander: Lander, site: Site, path: Path, body: Body
+) -> bool:
+    """Renew a body's clearance, and say whether that alone rules an impact out."""
+    path.clearance = clearance_of(faces, radius, site, lander.peak, pose_of(body))
+    return path.first_clearance >= IMPACT_GAP and path.clearance > SLOP - TOLERANCE
+
+
 @routine
 def strike_hull(lander: Lander, site: Site) -> None:
     """Any touch of the hull ends the episode, so it needs no solving."""
     hull, path = lander.rig.hull, lander.paths[HULL_PATH]
-    time, _ = _first_impact(HULL_FACES, HULL_RADIUS, site, path, hull, 0)
-    if time < NEVER:
-        _wind_back(path, hull, time)
-        lander.wrecked = 1.0
-    path.clearance = clearance_of(HULL_FACES, HULL_RADIUS, site, pose_of(hull))
-
-
-@routine
-def gather_points(foot: Foot, grip: Grip) -> int:
-    """Copy a foot's points into the first places of a grip."""
-    count = 0
-    for parity in range(2):
-        contact = foot.contacts[parity]
-        for k in range(int(contact.count)):
-            copy(contact.points[k], grip.points[count])
-            count += 1
-    return count
+    if not _is_clear(HULL_FACES, HULL_RADIUS, lander, site, path, hull):
+        time, _ = _first_impact(HULL_FACES, HULL_RADIUS, site, path, hull, 0)
+        if time < NEVER:
+            _wind_back(path, hull, time)
+            lander.wrecked = 1.0
 
 
 @inline
-def _stop_leg(leg: Body, grip: Grip, count: int) -> None:
+def _stop_leg(leg: Body, grip: Grip, counts: Counts) -> None:
     """Lift the leg out of the ground and stop it there. The impulses are not kept."""
     for _ in range(LIFT_SWEEPS):
-        overlap = 0.0
-        for k in range(count):
-            overlap = max(overlap, lift_point(grip.points[k], leg, 0.75, True))
-        if overlap <= 1.5 * SLOP:
+        if lift_grip(grip, counts, leg, 0.75, True) <= 1.5 * SLOP:
             break
     leg.sin, leg.cos = sincos(1.0 * leg.angle)
-    for k in range(count):
-        grip.points[k].push = grip.points[k].drag = 0.0
-        set_lever(grip.levers[k], grip.points[k], leg)
+    for number in range(2):
+        patch = grip.patches[number]
+        for k in range(counts[number]):
+            patch.points[k].push = patch.points[k].drag = 0.0
+        prepare_patch(patch, counts[number], leg)
     motion = Motion(1.0 * leg.vx, 1.0 * leg.vy, 1.0 * leg.spin)
     for _ in range(VELOCITY_SWEEPS):
-        change = 0.0
-        for k in range(count):
-            motion, more = sweep_point(grip.points[k], grip.levers[k], motion, True)
-            change += more
-        if change < SETTLED:
+        before, motion = motion, sweep_grip(grip, counts, motion, True)
+        if moved(motion, before) < STOPPED:
             break
     set_motion(leg, motion)
 
@@ -148,7 +144,8 @@ def _touch(lander: Lander, site: Site, side: int, index: int, pose: Pose) -> boo
     contact = site.feet[side].contacts[index % 2]
     before = contact.count
     update_contact(contact, site, index, pose)
-    note_event(lander, side, before, contact.count)
+    if (before > 0) != (contact.count > 0):
+        lander.observation[FLAGS + side] = contact.count > 0
     return contact.count > 0
 
 
@@ -156,6 +153,8 @@ def _touch(lander: Lander, site: Site, side: int, index: int, pose: Pose) -> boo
 def strike_leg(lander: Lander, site: Site, side: int, grip: Grip) -> None:
     """Resolve a leg's impacts in the order in which they happen. `grip` is scratch space."""
     leg, path = lander.rig.legs[side], lander.paths[side]
+    if _is_clear(LEG_FACES, LEG_RADIUS, lander, site, path, leg):
+        return
     seconds_left, skipped = DT, 0
     for _ in range(MAX_IMPACTS):
         time, struck = _first_impact(LEG_FACES, LEG_RADIUS, site, path, leg, skipped)
@@ -176,4 +175,4 @@ def strike_leg(lander: Lander, site: Site, side: int, grip: Grip) -> None:
         drift(leg, seconds_left)
         leg.sin, leg.cos = sincos(1.0 * leg.angle)
         lander.touching = 1.0
-    path.clearance = clearance_of(LEG_FACES, LEG_RADIUS, site, pose_of(leg))
+    path.clearance = clearance_of(LEG_FACES, LEG_RADIUS, site, lander.peak, pose_of(leg))

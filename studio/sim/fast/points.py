@@ -1,11 +1,11 @@
 """A leg's contact points: they push, never pull, and grip up to Coulomb's limit."""
 
-from studio.kernels.jit import inline
+from studio.kernels.jit import inline, routine
 from studio.kernels.maths import clamp, sincos
 from studio.kernels.vectors import Mask, Vector, where
 from studio.sim.fast.constants import FRICTION, LEG_INERTIA, LEG_MASS, MAX_SHIFT, SKIN, SLOP
 from studio.sim.fast.hips import Arm, Motion, moment
-from studio.sim.fast.state import Body, Lever, Point
+from studio.sim.fast.state import Body, Lever, Patch, Point
 
 
 @inline
@@ -20,7 +20,7 @@ def _mass(point: Point, arm: Vector) -> Vector:
 
 
 @inline
-def set_lever(lever: Lever, point: Point, leg: Body) -> None:
+def _set_lever(lever: Lever, point: Point, leg: Body) -> None:
     """Friction acts along the normal turned clockwise."""
     arm = _arm(point, leg.sin, leg.cos)
     lever.push_arm = moment(arm, point.normal_x, point.normal_y)
@@ -37,6 +37,22 @@ def _shoved(leg: Motion, x: Vector, y: Vector, arm: Vector, impulse: Vector) -> 
     )
 
 
+@routine
+def prepare_patch(patch: Patch, count: int, leg: Body) -> None:
+    for k in range(count):
+        _set_lever(patch.levers[k], patch.points[k], leg)
+    if count == 2:
+        first, second, point = patch.levers[0], patch.levers[1], patch.points[1]
+        patch.coupling = 1 / LEG_MASS + first.push_arm * second.push_arm * (1 / LEG_INERTIA)
+        mobility = 1 / LEG_MASS + second.push_arm * second.push_arm * (1 / LEG_INERTIA)
+        mobility -= patch.coupling * patch.coupling * first.push_mass
+        # Two points that nearly coincide cannot share a load, so the second sits the solve out.
+        kept = where(mobility * first.push_mass > 1e-3, point.used, 0.0)
+        patch.paired_mass = kept / max(mobility, 1e-9)
+        second.push_mass, second.drag_mass = second.push_mass * kept, second.drag_mass * kept
+        point.push, point.drag = point.push * kept, point.drag * kept
+
+
 @inline
 def repeat_impulses(point: Point, lever: Lever, leg: Motion) -> Motion:
     leg = _shoved(leg, point.normal_x, point.normal_y, lever.push_arm, point.push)
@@ -44,19 +60,54 @@ def repeat_impulses(point: Point, lever: Lever, leg: Motion) -> Motion:
 
 
 @inline
-def sweep_point(point: Point, lever: Lever, leg: Motion, live: Mask) -> tuple[Motion, Vector]:
-    """One sweep: friction, then the normal. Also gives the size of the change."""
-    x, y = point.normal_x, point.normal_y
-    sliding = leg.vx * y - leg.vy * x + leg.spin * lever.drag_arm
+def _rub(point: Point, lever: Lever, leg: Motion, live: Mask) -> Motion:
+    sliding = leg.vx * point.normal_y - leg.vy * point.normal_x + leg.spin * lever.drag_arm
     grip = point.push * FRICTION
     drag = where(live, clamp(point.drag - lever.drag_mass * sliding, -grip, grip), point.drag)
-    dragged, point.drag = drag - point.drag, drag
-    leg = _shoved(leg, y, -x, lever.drag_arm, dragged)
+    change, point.drag = drag - point.drag, drag
+    return _shoved(leg, point.normal_y, -point.normal_x, lever.drag_arm, change)
 
-    rising = leg.vx * x + leg.vy * y + leg.spin * lever.push_arm
-    push = where(live, max(point.push - lever.push_mass * rising, 0.0), point.push)
-    pushed, point.push = push - point.push, push
-    return _shoved(leg, x, y, lever.push_arm, pushed), abs(dragged) + abs(pushed)
+
+@inline
+def _rising(point: Point, lever: Lever, leg: Motion) -> Vector:
+    return leg.vx * point.normal_x + leg.vy * point.normal_y + leg.spin * lever.push_arm
+
+
+@inline
+def _press(point: Point, lever: Lever, leg: Motion, wanted: Vector, live: Mask) -> Motion:
+    push = where(live, max(wanted, 0.0), point.push)
+    change, point.push = push - point.push, push
+    return _shoved(leg, point.normal_x, point.normal_y, lever.push_arm, change)
+
+
+@inline
+def _second_push(patch: Patch, leg: Motion) -> Vector:
+    """The second point's push in the exact solution for both.
+
+    The first point will either hold or let go. Each case gives a push for the second, and the sign
+    of their coupling says which of the two binds.
+    """
+    first, second = patch.points[0], patch.points[1]
+    rising = _rising(second, patch.levers[1], leg)
+    held = rising - patch.coupling * patch.levers[0].push_mass * _rising(
+        first, patch.levers[0], leg
+    )
+    if_held = second.push - patch.paired_mass * held
+    if_free = second.push - patch.levers[1].push_mass * (rising - patch.coupling * first.push)
+    return where(patch.coupling > 0.0, min(if_held, if_free), max(if_held, if_free))
+
+
+@inline
+def sweep_patch(patch: Patch, count: int, leg: Motion, live: Mask) -> Motion:
+    """One sweep over its 1 or 2 points: friction at each, then their pushes together."""
+    point, lever = patch.points[0], patch.levers[0]
+    leg = _rub(point, lever, leg, live)
+    if count == 2:
+        leg = _rub(patch.points[1], patch.levers[1], leg, live)
+        leg = _press(patch.points[1], patch.levers[1], leg, _second_push(patch, leg), live)
+    return _press(
+        point, lever, leg, point.push - lever.push_mass * _rising(point, lever, leg), live
+    )
 
 
 @inline

@@ -64,7 +64,7 @@ def _raw_height(stream: Stream, index: int) -> float:
 
 
 @inline
-def _make_terrain(site: Site, stream: Stream) -> None:
+def _make_terrain(lander: Lander, site: Site, stream: Stream) -> None:
     """Twelve draws, each point 0.33 of the sum of three. The first point's neighbour is the last draw."""
     for index in range(TERRAIN_POINTS):
         site.heights[index] = _raw_height(stream, index)
@@ -74,7 +74,7 @@ def _make_terrain(site: Site, stream: Stream) -> None:
         here = 1.0 * site.heights[index]
         following = site.heights[index + 1] if index < SEGMENTS else spare
         site.heights[index], previous = 0.33 * (previous + here + following), here
-        site.peak = max(site.peak, site.heights[index])
+        lander.peak = max(lander.peak, site.heights[index])
     for index in range(SEGMENTS):
         rise = site.heights[index + 1] - site.heights[index]
         length = sqrt(SEGMENT_WIDTH**2 + rise * rise)
@@ -92,7 +92,7 @@ def reset(lander: Lander, site: Site, stream: Stream, world: World) -> None:
     """Begin an episode. Its first observation comes from one idle step, at age -1."""
     clear(lander)
     clear(site)
-    _make_terrain(site, stream)
+    _make_terrain(lander, site, stream)
     rig = lander.rig
     _place(rig.hull, WIDTH / 2, HEIGHT + HULL_CENTRE, 0.0)
     # The legs start well off their pins, and the first position solve snaps them on.

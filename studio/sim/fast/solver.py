@@ -22,71 +22,93 @@ from studio.sim.fast.hips import (
     stop_of,
     sweep_hip,
 )
-from studio.sim.fast.points import lift_point, repeat_impulses, set_lever, sweep_point
-from studio.sim.fast.state import LANES, LEFT, POINTS, RIGHT, Bench, Body, Grip, Rig
+from studio.sim.fast.points import lift_point, prepare_patch, repeat_impulses, sweep_patch
+from studio.sim.fast.state import LANES, LEFT, RIGHT, Bench, Body, Grip, Patch, Rig
 
-SETTLED = 2e-6  # N s: a sweep that changes the impulses by less than this is the last
-SWEEPS_PER_CHECK = 4
+SETTLED = 2e-6  # m/s and rad/s: a lander leaves once a round of sweeps changes it by less
+SWEEPS_PER_ROUND = 6
 
-
-@inline
-def points_in_use(grip: Grip) -> int:
-    """Each lane's points come first, so this many cover every lane."""
-    count = 0
-    while count < POINTS and bits(grip.points[count].used > 0.0):
-        count += 1
-    return count
+Counts = tuple[int, int]
+"""The most points that any lane has in each patch of a grip."""
 
 
 @inline
-def _start_grip(grip: Grip, count: int, body: Body) -> Motion:
+def _points_in(patch: Patch) -> int:
+    return (bits(patch.points[0].used > 0.0) != 0) + (bits(patch.points[1].used > 0.0) != 0)
+
+
+@inline
+def _counts(grip: Grip) -> Counts:
+    return _points_in(grip.patches[0]), _points_in(grip.patches[1])
+
+
+@inline
+def _start_grip(grip: Grip, counts: Counts, body: Body) -> Motion:
     leg = motion_of(body)
-    for k in range(count):
-        set_lever(grip.levers[k], grip.points[k], body)
-        leg = repeat_impulses(grip.points[k], grip.levers[k], leg)
+    for number in range(2):
+        patch = grip.patches[number]
+        prepare_patch(patch, counts[number], body)
+        for k in range(counts[number]):
+            leg = repeat_impulses(patch.points[k], patch.levers[k], leg)
     return leg
 
 
 @inline
-def _sweep_grip(grip: Grip, count: int, leg: Motion, live: Mask) -> tuple[Motion, Vector]:
-    change = zeros(LANES)
-    for k in range(count):
-        leg, more = sweep_point(grip.points[k], grip.levers[k], leg, live)
-        change += more
-    return leg, change
+def sweep_grip(grip: Grip, counts: Counts, leg: Motion, live: Mask) -> Motion:
+    if counts[0]:
+        leg = sweep_patch(grip.patches[0], counts[0], leg, live)
+    if counts[1]:
+        leg = sweep_patch(grip.patches[1], counts[1], leg, live)
+    return leg
+
+
+@inline
+def moved(a: Motion, b: Motion) -> Vector:
+    return abs(a.vx - b.vx) + abs(a.vy - b.vy) + abs(a.spin - b.spin)
 
 
 @routine
 def solve_velocities(bench: Bench, live: Mask) -> None:
     rig, right_grip, left_grip = bench.rig, bench.grips[RIGHT], bench.grips[LEFT]
     right_hip, left_hip = rig.hips[RIGHT], rig.hips[LEFT]
-    right_count, left_count = points_in_use(right_grip), points_in_use(left_grip)
+    right_counts, left_counts = _counts(right_grip), _counts(left_grip)
     arm = hull_arm(rig.hull.sin, rig.hull.cos)
     right_pin = pin_of(arm, leg_arm(rig.legs[RIGHT].sin, rig.legs[RIGHT].cos, 1.0))
     left_pin = pin_of(arm, leg_arm(rig.legs[LEFT].sin, rig.legs[LEFT].cos, -1.0))
     right_stop, left_stop = stop_of(right_pin, right_hip), stop_of(left_pin, left_hip)
 
     hull = motion_of(rig.hull)
-    right = _start_grip(right_grip, right_count, rig.legs[RIGHT])
-    left = _start_grip(left_grip, left_count, rig.legs[LEFT])
+    right = _start_grip(right_grip, right_counts, rig.legs[RIGHT])
+    left = _start_grip(left_grip, left_counts, rig.legs[LEFT])
     twist = left_hip.motor + left_hip.limit
     hull, left = exchange(left_pin, hull, left, left_hip.pin_x, left_hip.pin_y, twist)
     twist = right_hip.motor + right_hip.limit
     hull, right = exchange(right_pin, hull, right, right_hip.pin_x, right_hip.pin_y, twist)
 
-    for sweep in range(1, VELOCITY_SWEEPS + 1):
-        hull, left, a = sweep_hip(left_hip, left_pin, left_stop, hull, left, -1.0, live)
-        hull, right, b = sweep_hip(right_hip, right_pin, right_stop, hull, right, 1.0, live)
-        left, c = _sweep_grip(left_grip, left_count, left, live)
-        right, d = _sweep_grip(right_grip, right_count, right, live)
-        if sweep % SWEEPS_PER_CHECK == 0:
-            rig.sweeps = where(live, sweep, rig.sweeps)
-            live &= a + b + c + d > SETTLED
-            if not bits(live):
-                break
+    for swept in range(SWEEPS_PER_ROUND, VELOCITY_SWEEPS + 1, SWEEPS_PER_ROUND):
+        before, motors = hull, right_hip.motor - left_hip.motor
+        for _ in range(SWEEPS_PER_ROUND):
+            hull, left = sweep_hip(left_hip, left_pin, left_stop, hull, left, -1.0, live)
+            left = sweep_grip(left_grip, left_counts, left, live)
+            hull, right = sweep_hip(right_hip, right_pin, right_stop, hull, right, 1.0, live)
+            right = sweep_grip(right_grip, right_counts, right, live)
+        rig.sweeps = where(live, swept, rig.sweeps)
+        live &= moved(hull, before) + abs(right_hip.motor - left_hip.motor - motors) > SETTLED
+        if not bits(live):
+            break
     set_motion(rig.hull, hull)
     set_motion(rig.legs[RIGHT], right)
     set_motion(rig.legs[LEFT], left)
+
+
+@inline
+def lift_grip(grip: Grip, counts: Counts, leg: Body, share: float, live: Mask) -> Vector:
+    """One position sweep over a leg's points. Gives the deepest overlap before it."""
+    overlap = leg.x * 0.0
+    for number in range(2):
+        for k in range(counts[number]):
+            overlap = max(overlap, lift_point(grip.patches[number].points[k], leg, share, live))
+    return overlap
 
 
 @inline
@@ -104,7 +126,7 @@ def _face(body: Body, chosen: Mask) -> None:
 
 
 @routine
-def solve_positions(rig: Rig, grips: list[Grip], points: int, chosen: Mask) -> None:
+def solve_positions(rig: Rig, grips: list[Grip], grounded: int, chosen: Mask) -> None:
     """Move the chosen landers through the step, then undo overlaps and the joints' drift."""
     seconds = where(chosen, DT, 0.0)
     drift(rig.hull, seconds)
@@ -113,9 +135,9 @@ def solve_positions(rig: Rig, grips: list[Grip], points: int, chosen: Mask) -> N
     live = chosen
     for _ in range(POSITION_SWEEPS):
         overlap = zeros(LANES)
-        for k in range(points):
-            for side in range(2):
-                overlap = max(overlap, lift_point(grips[side].points[k], rig.legs[side], 0.2, live))
+        for side in range(2 * grounded):
+            grip = grips[side]
+            overlap = max(overlap, lift_grip(grip, _counts(grip), rig.legs[side], 0.2, live))
         solved = overlap <= 3 * SLOP
         solved &= realign_hip(rig.hull, rig.legs[LEFT], rig.hips[LEFT], -1.0, live)
         solved &= realign_hip(rig.hull, rig.legs[RIGHT], rig.hips[RIGHT], 1.0, live)

@@ -14,7 +14,6 @@ from studio.task import OBSERVATIONS, TERRAIN_POINTS, Array
 
 LANES = 32
 RIGHT, LEFT = 0, 1  # the legs, in Gymnasium's order
-POINTS = 4  # A leg touches at most two segments, each at two points.
 
 
 class Body:
@@ -54,12 +53,25 @@ class Path:
     x: Vector
     y: Vector
     angle: Vector
+    sin: Vector
+    cos: Vector
     clearance: Vector
+    first_clearance: Vector  # at the start of the step
+
+
+class Box:
+    """The padded box around a leg in which Box2D looks for segments."""
+
+    left: Vector
+    right: Vector
+    bottom: Vector
+    top: Vector
 
 
 class Lander:
     rig: Rig
     paths: Annotated[list[Path], 3]  # the legs', then the hull's
+    boxes: Annotated[list[Box], 2]
     alive: Vector
     age: Vector  # steps so far; -1 before the hidden step of a reset
     gravity: Vector
@@ -71,6 +83,7 @@ class Lander:
     twist: Vector
     touching: Vector  # contact points on both legs
     benched: Vector  # 1 if this step needs the full solver
+    peak: Vector  # the terrain's highest point
     wrecked: Vector  # 1 once the hull has touched the ground
     stillness: Vector  # seconds for which all three bodies have been still
     observation: Annotated[list[Vector], len(OBSERVATIONS)]
@@ -104,11 +117,19 @@ class Lever:
     drag_mass: Vector
 
 
-class Grip:
-    """One leg's points, gathered for a solve."""
+class Patch:
+    """A leg's one or two points on a segment, gathered for a solve."""
 
-    points: Annotated[list[Point], POINTS]
-    levers: Annotated[list[Lever], POINTS]
+    points: Annotated[list[Point], 2]
+    levers: Annotated[list[Lever], 2]
+    coupling: Vector  # how fast the second point rises for a push at the first
+    paired_mass: Vector  # the second point's push mass while the first holds
+
+
+class Grip:
+    """A leg touches at most two segments. The one that it came near last is first."""
+
+    patches: Annotated[list[Patch], 2]
 
 
 class Bench:
@@ -130,6 +151,7 @@ class Contact:
 
 class Foot:
     contacts: Annotated[list[Contact], 2]  # for an even and an odd segment
+    noticed: Annotated[list[float], SEGMENTS]  # higher for later; 0 while outside the leg's box
 
 
 class Site:
@@ -138,7 +160,6 @@ class Site:
     heights: Annotated[list[float], TERRAIN_POINTS]
     normals_x: Annotated[list[float], SEGMENTS]
     normals_y: Annotated[list[float], SEGMENTS]
-    peak: float
     feet: Annotated[list[Foot], 2]
     wind_power: float
     turbulence: float

@@ -9,17 +9,17 @@ from studio.kernels.vectors import Vector, bits, lowest, where
 from studio.kernels.views import clear, copy
 from studio.sim.fast.airborne import solve_airborne
 from studio.sim.fast.constants import HULL_FACES, HULL_RADIUS, LEG_RADIUS, SKIN
-from studio.sim.fast.contacts import update_foot
+from studio.sim.fast.contacts import gather_points, keep_impulses, update_foot
+from studio.sim.fast.boxes import follow_leg, notice_segments
 from studio.sim.fast.geometry import clearance_of, pose_of
 from studio.sim.fast.hips import find_stop
-from studio.sim.fast.impacts import IMPACT_GAP, gather_points, strike_hull, strike_leg
+from studio.sim.fast.impacts import IMPACT_GAP, strike_hull, strike_leg
 from studio.sim.fast.rules import World, apply_forces, count_stillness, draw_weather, judge
-from studio.sim.fast.solver import points_in_use, solve_positions, solve_velocities
+from studio.sim.fast.solver import solve_positions, solve_velocities
 from studio.sim.fast.state import (
     HULL_PATH,
     LANES,
     LEFT,
-    POINTS,
     RIGHT,
     Body,
     Lander,
@@ -45,7 +45,9 @@ def _find_contacts(one: Lander, ground: Site) -> None:
     one.touching = points
     path = one.paths[HULL_PATH]
     if path.clearance <= SKIN:
-        path.clearance = clearance_of(HULL_FACES, HULL_RADIUS, ground, pose_of(one.rig.hull))
+        path.clearance = clearance_of(
+            HULL_FACES, HULL_RADIUS, ground, one.peak, pose_of(one.rig.hull)
+        )
         one.wrecked = path.clearance <= SKIN
 
 
@@ -58,6 +60,7 @@ def _least_clearance(block: Lander) -> Vector:
 @inline
 def _begin_path(path: Path, body: Body) -> None:
     path.x, path.y, path.angle = body.x, body.y, body.angle
+    path.sin, path.cos, path.first_clearance = body.sin, body.cos, path.clearance
 
 
 @inline
@@ -98,8 +101,8 @@ def _seat(memory: Array, index: int, seat: int) -> None:
         fresh = benches(memory, seat // LANES)
         fresh.source = fresh.source * 0.0 - 1.0
         for side in range(2):
-            for k in range(POINTS):
-                clear(fresh.grips[side].points[k])
+            for number in range(2):
+                clear(fresh.grips[side].patches[number].points)
     place = bench(memory, seat)
     place.source = index
     copy(lander(memory, index).rig, place.rig)
@@ -113,13 +116,7 @@ def _unseat(memory: Array, seat: int) -> None:
     index = int(place.source)
     copy(place.rig, lander(memory, index).rig)
     for side in range(2):
-        taken = 0
-        for parity in range(2):
-            contact = site(memory, index).feet[side].contacts[parity]
-            for k in range(int(contact.count)):
-                solved = place.grips[side].points[taken]
-                contact.points[k].push, contact.points[k].drag = solved.push, solved.drag
-                taken += 1
+        keep_impulses(place.grips[side], site(memory, index).feet[side])
 
 
 @routine
@@ -138,8 +135,7 @@ def _solve_grounded(memory: Array) -> None:
         full = benches(memory, first // LANES)
         seated = full.source >= 0.0
         solve_velocities(full, seated)
-        points = max(points_in_use(full.grips[RIGHT]), points_in_use(full.grips[LEFT]))
-        solve_positions(full.rig, full.grips, points, seated)
+        solve_positions(full.rig, full.grips, 1, seated)
         for seat in range(first, min(first + LANES, seats)):
             _unseat(memory, seat)
 
@@ -151,6 +147,11 @@ def _finish(memory: Array, number: int) -> None:
     _end_path(block.paths[HULL_PATH], block.rig.hull, HULL_RADIUS)
     for side in range(2):
         _end_path(block.paths[side], block.rig.legs[side], LEG_RADIUS)
+    for side in range(2):
+        lanes = bits((block.alive > 0.0) & follow_leg(block, side))
+        while lanes:
+            index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
+            notice_segments(lander(memory, index), site(memory, index), side)
     lanes = bits((block.alive > 0.0) & (_least_clearance(block) < IMPACT_GAP))
     while lanes:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
