@@ -217,11 +217,14 @@ def forward(plan: Array, weights: Array, members: Array, trace: Array, rows: Arr
 @inline
 def strongest(values: Array, row: int, first: int) -> int:
     """Which of the four action values from values[row, first] is largest. Ties go to the first."""
-    best = 0
-    for action in range(1, 4):
-        if values[row, first + action] > values[row, first + best]:
-            best = action
-    return best
+    a, b, c, d = (
+        values[row, first],
+        values[row, first + 1],
+        values[row, first + 2],
+        values[row, first + 3],
+    )
+    later = max(c, d) > max(a, b)
+    return 2 * later + (later & (d > c)) + ((not later) & (b > a))  # No branch to mispredict.
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from studio.kernels.jit import finite, inline, routine
 from studio.kernels.views import copy
-from studio.sim.fast.constants import LEG_FACES, LEG_RADIUS, SKIN
+from studio.sim.fast.constants import LEG_FACES, LEG_RADIUS, SEGMENTS, SKIN
 from studio.sim.fast.geometry import (
     NORMAL_X,
     NORMAL_Y,
@@ -93,11 +93,12 @@ def _find_points(contact: Contact, pose: Pose, ground: Segment, face: int, on_fa
     return count
 
 
-@routine
-def update_contact(contact: Contact, site: Site, index: int, pose: Pose) -> float:
+@finite
+def update_contact(contact: Contact, site: Site, index: int, pose: Pose, near_end: bool) -> float:
     """Find a leg's points on one segment. Gives the gap between them."""
     ground = segment_from(pose, site, index, side_of(site, index, pose.x, pose.y))
-    above, (outside, face) = ground_gap(LEG_FACES, ground), face_gap(LEG_FACES, ground)
+    above = ground_gap(LEG_FACES, ground)
+    outside, face = face_gap(LEG_FACES, ground) if near_end else (-1.0, 0)
     before, count = (_kept(contact, 0), _kept(contact, 1)), 0
     if max(above, outside) <= SKIN:
         # The ground's normal is preferred, unless a vertex of the terrain clearly pokes the leg.
@@ -128,14 +129,14 @@ def touching(foot: Foot) -> tuple[Contact, Contact]:
 def update_foot(lander: Lander, site: Site, side: int) -> float:
     """Renew a leg's contacts and its clearance at the start of a step. Gives its count of points."""
     pose, foot = pose_of(lander.rig.legs[side]), site.feet[side]
-    first, end, clearance = near_segments(pose.x, LEG_RADIUS)
-    flags = lander.observation
+    first, end, clearance = near_segments(pose.x, LEG_RADIUS, 2 * SKIN)
+    flags, near_end = lander.observation, end - first > 1 or first == 0 or end == SEGMENTS
     latest = 1e9  # The last event sets the flag, and the oldest contact is visited last.
     for parity in range(2):
         contact, index = foot.contacts[parity], first + ((first ^ parity) & 1)
         was_touching = contact.count > 0
         if index < end:
-            clearance = min(clearance, update_contact(contact, site, index, pose))
+            clearance = min(clearance, update_contact(contact, site, index, pose, near_end))
         else:
             contact.count = 0
         if was_touching != (contact.count > 0) and foot.noticed[int(contact.segment)] <= latest:

@@ -47,10 +47,10 @@ def to_world(pose: Pose, x: float, y: float) -> tuple[float, float]:
 
 
 @finite
-def near_segments(x: float, radius: float) -> tuple[int, int, float]:
-    """The range of segments near a body, and a clearance that it surely has from all the others."""
-    first = floor((x - radius - LOOKAHEAD) * (1 / SEGMENT_WIDTH))
-    end = floor((x + radius + LOOKAHEAD) * (1 / SEGMENT_WIDTH)) + 1
+def near_segments(x: float, radius: float, margin: float) -> tuple[int, int, float]:
+    """The range of segments within a margin of a body, and a clearance that it surely has from all the others."""
+    first = floor((x - radius - margin) * (1 / SEGMENT_WIDTH))
+    end = floor((x + radius + margin) * (1 / SEGMENT_WIDTH)) + 1
     clearance = min(x - first * SEGMENT_WIDTH, end * SEGMENT_WIDTH - x) - radius
     return max(first, 0), min(end, SEGMENTS), clearance
 
@@ -125,7 +125,7 @@ def clearance_of(faces: Array, radius: float, site: Site, peak: float, pose: Pos
     above = pose.y - radius - peak
     if above > LOOKAHEAD:
         return above
-    first, end, clearance = near_segments(pose.x, radius)
+    first, end, clearance = near_segments(pose.x, radius, LOOKAHEAD)
     for index in range(first, end):
         segment = segment_from(pose, site, index, side_of(site, index, pose.x, pose.y))
         clearance = min(clearance, gap(faces, segment))

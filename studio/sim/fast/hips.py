@@ -150,7 +150,7 @@ def motor_after(motor: Vector, hull: Motion, leg: Motion, outward: float) -> Vec
 def sweep_hip(
     hip: Hip, pin: Pin, stop: Stop, hull: Motion, leg: Motion, outward: float, live: Mask
 ) -> tuple[Motion, Motion]:
-    """One sweep: the motor, then the pin and the stop together, applied as one impulse."""
+    """One sweep: the motor, then the pin and the stop together. The pin's impulse is not booked."""
     motor = where(live, motor_after(hip.motor, hull, leg, outward), hip.motor)
     drive, hip.motor = motor - hip.motor, motor
     slip_x = leg.vx - leg.spin * pin.leg.y - (hull.vx - hull.spin * pin.hull.y)
@@ -161,8 +161,6 @@ def sweep_hip(
     twist, hip.limit = limit - (hip.limit - drive), limit
     x = where(live, -(pin.xx * slip_x + pin.xy * slip_y) - stop.x * twist, 0.0)
     y = where(live, -(pin.xy * slip_x + pin.yy * slip_y) - stop.y * twist, 0.0)
-    hip.pin_x += x
-    hip.pin_y += y
     return exchange(pin, hull, leg, x, y, twist)
 
 

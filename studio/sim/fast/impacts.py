@@ -13,11 +13,13 @@ from studio.sim.fast.constants import (
     HULL_RADIUS,
     LEG_FACES,
     LEG_RADIUS,
+    SKIN,
     SLOP,
     VELOCITY_SWEEPS,
 )
 from studio.sim.fast.contacts import gather_points, update_contact
 from studio.sim.fast.geometry import (
+    LOOKAHEAD,
     Pose,
     clearance_of,
     distance,
@@ -28,8 +30,8 @@ from studio.sim.fast.geometry import (
     side_of,
 )
 from studio.sim.fast.hips import Motion, set_motion
-from studio.sim.fast.points import prepare_patch
-from studio.sim.fast.solver import Counts, drift, lift_grip, moved, sweep_grip
+from studio.sim.fast.points import Counts, lift_grip, prepare_grip, sweep_grip
+from studio.sim.fast.solver import drift, moved
 from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Grip, Lander, Path, Site
 from studio.task import Array
 
@@ -84,7 +86,7 @@ def _first_impact(
 ) -> tuple[float, int]:
     """The earliest impact's time and segment. `skipped` has a bit for each segment to leave out."""
     earliest, struck = NEVER, -1
-    first, end, _ = near_segments(body.x, radius)
+    first, end, _ = near_segments(body.x, radius, LOOKAHEAD)
     for index in range(first, end):
         if not skipped >> index & 1:
             time = _impact_time(faces, site, index, path, body)
@@ -127,10 +129,9 @@ def _stop_leg(leg: Body, grip: Grip, counts: Counts) -> None:
             break
     leg.sin, leg.cos = sincos(1.0 * leg.angle)
     for number in range(2):
-        patch = grip.patches[number]
-        for k in range(counts[number]):
-            patch.points[k].push = patch.points[k].drag = 0.0
-        prepare_patch(patch, counts[number], leg)
+        for k in range(2):
+            grip.patches[number].points[k].push = grip.patches[number].points[k].drag = 0.0
+    prepare_grip(grip, counts, leg)
     motion = Motion(1.0 * leg.vx, 1.0 * leg.vy, 1.0 * leg.spin)
     for _ in range(VELOCITY_SWEEPS):
         before, motion = motion, sweep_grip(grip, counts, motion, True)
@@ -143,7 +144,7 @@ def _stop_leg(leg: Body, grip: Grip, counts: Counts) -> None:
 def _touch(lander: Lander, site: Site, side: int, index: int, pose: Pose) -> bool:
     contact = site.feet[side].contacts[index % 2]
     before = contact.count
-    update_contact(contact, site, index, pose)
+    update_contact(contact, site, index, pose, True)
     if (before > 0) != (contact.count > 0):
         lander.observation[FLAGS + side] = contact.count > 0
     return contact.count > 0
@@ -164,7 +165,7 @@ def strike_leg(lander: Lander, site: Site, side: int, grip: Grip) -> None:
         if not _touch(lander, site, side, struck, pose):
             skipped |= 1 << struck
             continue
-        first, end, _ = near_segments(pose.x, LEG_RADIUS)
+        first, end, _ = near_segments(pose.x, LEG_RADIUS, SKIN)
         for index in range(first, end):
             if index != struck:
                 _touch(lander, site, side, index, pose)

@@ -12,7 +12,7 @@ from studio.kernels.views import size_of, viewer
 from studio.sim.fast.constants import SEGMENTS
 from studio.task import OBSERVATIONS, TERRAIN_POINTS, Array
 
-LANES = 32
+LANES = 16
 RIGHT, LEFT = 0, 1  # the legs, in Gymnasium's order
 
 
@@ -44,7 +44,7 @@ class Rig:
     legs: Annotated[list[Body], 2]
     hips: Annotated[list[Hip], 2]
     solved: Vector  # 1 if the last position solve met its tolerances
-    sweeps: Vector  # how many velocity sweeps the last solve took
+    restless: Vector  # 1 if the last velocity solve did not settle at once
 
 
 class Path:
@@ -104,17 +104,22 @@ class Point:
     level: Vector
     shift: Vector  # along the normal, to midway between the two outlines
     used: Vector
-    push: Vector  # the impulse along the normal
-    drag: Vector  # the impulse of friction
+    push: Vector  # the impulse along the normal, as the speed that it gives the leg
+    drag: Vector  # the impulse of friction, likewise
+
+
+class Line:
+    """One of a point's two directions, through a velocity solve."""
+
+    arm: Vector
+    turn: Vector  # the spin that comes with each m/s of impulse
+    share: Vector  # the impulse that stops 1 m/s at the point, or 0 for an unused point
+    last_change: Vector
 
 
 class Lever:
-    """What stays the same about a point through a velocity solve."""
-
-    push_arm: Vector
-    drag_arm: Vector
-    push_mass: Vector
-    drag_mass: Vector
+    push: Line
+    drag: Line
 
 
 class Patch:
@@ -123,7 +128,7 @@ class Patch:
     points: Annotated[list[Point], 2]
     levers: Annotated[list[Lever], 2]
     coupling: Vector  # how fast the second point rises for a push at the first
-    paired_mass: Vector  # the second point's push mass while the first holds
+    paired_share: Vector  # the second point's share while the first holds
 
 
 class Grip:

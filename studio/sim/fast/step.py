@@ -8,9 +8,9 @@ from studio.kernels.jit import inline, routine
 from studio.kernels.vectors import Vector, bits, lowest, where
 from studio.kernels.views import clear, copy
 from studio.sim.fast.airborne import solve_airborne
+from studio.sim.fast.boxes import follow_leg, notice_segments
 from studio.sim.fast.constants import HULL_FACES, HULL_RADIUS, LEG_RADIUS, SKIN
 from studio.sim.fast.contacts import gather_points, keep_impulses, update_foot
-from studio.sim.fast.boxes import follow_leg, notice_segments
 from studio.sim.fast.geometry import clearance_of, pose_of
 from studio.sim.fast.hips import find_stop
 from studio.sim.fast.impacts import IMPACT_GAP, strike_hull, strike_leg
@@ -32,8 +32,6 @@ from studio.sim.fast.state import (
     site,
 )
 from studio.task import Array
-
-QUICK_SWEEPS = 48  # Landers that needed no more than this last step share benches.
 
 
 @inline
@@ -122,11 +120,11 @@ def _unseat(memory: Array, seat: int) -> None:
 @routine
 def _solve_grounded(memory: Array) -> None:
     seats = 0
-    for quick in (False, True):  # A bench sweeps for as long as its slowest lander needs.
+    for restless in (True, False):  # A bench sweeps for as long as its slowest lander needs.
         for number in range(len(memory)):
             block = landers(memory, number)
-            lanes = bits(block.rig.sweeps <= QUICK_SWEEPS)
-            lanes = bits(block.benched > 0.0) & (lanes if quick else ~lanes)
+            lanes = bits(block.rig.restless > 0.0)
+            lanes = bits(block.benched > 0.0) & (lanes if restless else ~lanes)
             while lanes:
                 index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
                 _seat(memory, index, seats)
