@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.files import APP
 
@@ -26,25 +26,30 @@ def start_offscreen() -> None:
     application("-platform", "offscreen")
 
 
-def tune_interpreter() -> object:
-    """Suit the process to a window that shares it with training. Keep what this returns."""
+def show_window(paths: Sequence[Path]) -> QWidget:
+    """Open the window, and suit the interpreter to sharing itself between frames and training."""
+    gc.disable()
+    application()
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
-    sys.setswitchinterval(0.001)  # A frame and a training step each wait less for the other.
+    from studio.gui.window import Window
+
+    sys.setswitchinterval(0.001)
+    window = Window(paths)
+    window.show()
     gc.freeze()
-    return GarbageCollector()  # Qt objects must die on the GUI thread, so only it collects.
+    # Qt objects must die on the GUI thread, so only it collects.
+    window.setProperty("collector", GarbageCollector())
+    return window
 
 
 def run_window(paths: Sequence[Path]) -> int:
-    gc.disable()
-    app = application()
-    from studio.gui.window import Window
+    window, app = show_window(paths), application()
 
-    window = Window(paths)
-    window.show()
+    def interrupt(*_: object) -> None:
+        window.close()
+        app.exit(130)
+
     for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda *_: (app.closeAllWindows(), app.exit(130)))
-    collector = tune_interpreter()
-    status = app.exec()
-    del collector
-    return status
+        signal.signal(number, interrupt)
+    return app.exec()

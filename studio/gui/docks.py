@@ -68,7 +68,7 @@ class Docks:
             dock.show()
         height = window.height() - 94
         window.resizeDocks([self.settings, self.score], [272, max(252, window.width() // 5)], _WIDE)
-        window.resizeDocks([self.settings, self.runs], [round(height * 0.75), height // 4], _TALL)
+        window.resizeDocks([self.settings, self.runs], [450, max(height - 450, 100)], _TALL)
         window.resizeDocks([self.results], [round(height * 0.42)], _TALL)
         window.resizeDocks([self.score, self.mind], [150, round(height * 0.58) - 150], _TALL)
 
@@ -95,12 +95,18 @@ class Docks:
         tabs.setMinimumHeight(220)
         for name, page in self.pages.items():
             tabs.addTab(page, name)
-        row = hbox(corner := QWidget(), spacing=8, margins=(0, 2, 6, 3))
+        row = hbox(corner := QWidget(), spacing=8, margins=(0, 3, 6, 2))
         row.addWidget(parts.curves.chooser)
+        row.addWidget(parts.compare.chooser)
+        parts.compare.chooser.hide()
         row.addWidget(button_for(self.enlarge, text=False))
         tabs.setCornerWidget(corner)
-        tabs.currentChanged.connect(lambda index: parts.curves.chooser.setVisible(index == 0))
+        tabs.currentChanged.connect(self._show_chooser)
         return tabs
+
+    def _show_chooser(self) -> None:
+        for page in self._parts.curves, self._parts.compare:
+            page.chooser.setVisible(page is self.tabs.currentWidget())
 
     def _enlarge(self, large: bool) -> None:
         if large:

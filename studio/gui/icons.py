@@ -8,6 +8,8 @@ from PySide6.QtSvg import QSvgRenderer
 
 from studio.files import resource
 
+EITHER_THEME = "#7c88a1"  # a grey that shows on both
+
 
 @cache
 def icon(name: str, colour: str) -> QIcon:

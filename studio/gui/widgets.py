@@ -17,8 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.gui.icons import icon
-from studio.render.colours import DARK
+from studio.gui.icons import EITHER_THEME, icon
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -110,14 +109,14 @@ class Banner(QFrame):
         super().__init__()
         self.setVisible(False)
         self.setAccessibleName("Message")
-        self.text = label(wrap=True)
+        self.text = label(role="message", wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setMinimumWidth(1)
         self.button = QPushButton()
         self.dismiss = QToolButton()
         self.dismiss.setAccessibleName("Dismiss")
         self.dismiss.setToolTip("Dismiss")
-        self.dismiss.setIcon(icon("close", DARK.disabled))
+        self.dismiss.setIcon(icon("close", EITHER_THEME))
         self._answer: Callable[[], object] = self.hide
         self.button.clicked.connect(lambda: self._answer())
         self.dismiss.clicked.connect(self.hide)

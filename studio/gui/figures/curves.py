@@ -86,7 +86,7 @@ def _champion(record: Record) -> Line:
 
 def _fitness(record: Record) -> Chart:
     history, (x, x_label) = record.history, _time(record)
-    mean = Line("mean ± sd", x, history["mean"], 0, width=1.3, spread=history["std"])
+    mean = Line("mean", x, history["mean"], 0, width=1.3, spread=history["std"])
     best = Line("best", x, history["best"], 1, width=1.3)
     return _rewards(record, "Fitness", x_label, [mean, best, _champion(record)])
 

@@ -13,7 +13,10 @@ from studio.task import Array, Task
 
 def _axes(grid: Grid) -> list[tuple[str, list[str]]]:
     """At least two, by name and values. With none to sweep, the seeds lie side by side."""
-    axes = [(key, [shown(value) for value in values]) for key, values in grid.axes.items()]
+    axes = [
+        (key.replace("_", " "), [shown(value) for value in values])
+        for key, values in grid.axes.items()
+    ]
     first = int(grid.base.get("seed") or 0)
     axes = axes or [("seed", [str(first + index) for index in range(grid.seeds)])]
     return axes if len(axes) > 1 else [*axes, ("", [""])]
@@ -36,7 +39,7 @@ def sweep_heatmap(
 ) -> Heatmap:
     """Each spot is the mean of its finished seeds. The best by validation is ringed."""
     (x_label, columns), (y_label, rows), *rest = _axes(grid)
-    named = ([f"{key} {value}" for value in values] for key, values in rest)
+    named = ([f"{key} = {value}" for value in values] for key, values in rest)
     indices, winner = cells_at(grid), winner_of(results)
     values = np.full(indices.shape[:3], np.nan)
     notes: list[tuple[Spot, str]] = []

@@ -23,8 +23,8 @@ class Group:
     @property
     def label(self) -> str:
         first, count = self.records[0], len(self.records)
-        name = first.name if count == 1 else f"{first.name} and {count - 1} more (mean ± sd)"
-        return with_world(name, first.config.task.world_label)
+        name = with_world(first.name, first.config.task.world_label)
+        return name if count == 1 else f"{name} and {count - 1} more, mean"
 
 
 def grouped(
@@ -82,8 +82,9 @@ def _folded(runs: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
 
 
 def differences(records: Sequence[Record]) -> dict[str, list[str]]:
-    """Each setting that is not the same for all, with every run's value."""
+    """Each setting that is not the same for all, with every run's value. Shared ones first."""
     settings = [record.settings() for record in records]
     keys = dict.fromkeys(key for each in settings for key in each)
     table = {key: [shown(each.get(key)) for each in settings] for key in keys}
-    return {key: values for key, values in table.items() if len(set(values)) > 1}
+    order = sorted(table, key=lambda key: not all(key in each for each in settings))
+    return {key: table[key] for key in order if len(set(table[key])) > 1}

@@ -122,7 +122,7 @@ class ScoreCard(QWidget):
         set_role(self.verdict, "solved" if verdict == "solved" else "pill")
         basis = f"{score.estimate.count} test episodes" if score else "Test episodes"
         if score and record and record.history and not spotlight.guest:
-            basis += f", {moment(record, score.champion_iteration)}"
+            basis = f"{basis}, as of {moment(record, score.champion_iteration)}"
         self.basis.setText(with_world(basis, pilot.task.world_label) if pilot else "")
         self.evolve.setEnabled(bool(pilot and isinstance(pilot.policy, Network)))
         self.back.setEnabled(bool(spotlight.guest and self._training.champion))

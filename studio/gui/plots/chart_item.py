@@ -33,14 +33,17 @@ _POINTS = 4000  # columns shared between a chart's series, so that many draw as 
 class _Axis(pg.AxisItem):
     """One level of round ticks, with no lines of its own."""
 
-    def __init__(self, side: str, gap: int) -> None:
+    def __init__(self, side: str) -> None:
         super().__init__(side, pen=pg.mkPen(None), tickPen=(0, 0, 0, 0), maxTickLength=0)
-        self._gap = gap
         self.setStyle(tickFont=font(SMALL), tickTextOffset=5, hideOverlappingLabels=False)
         self.setStyle(textFillLimits=[(0, 1.0)], tickAlpha=0)
 
     def tickSpacing(self, low: float, high: float, pixels: float) -> list[tuple[float, float]]:
-        least = abs(high - low) / max(pixels / self._gap, 2.5) or 1.0
+        widest = max(text_width(number(float(f"{end:.2g}"))) for end in (low, high))
+        gap = (
+            max(widest + 18, pixels / 12) if self.orientation == "bottom" else max(20, pixels / 10)
+        )
+        least = abs(high - low) / max(pixels / gap, 2.5) or 1.0
         unit = 10.0 ** floor(log10(least))
         return [(next(unit * step for step in (1, 2, 5, 10) if unit * step >= least), 0)]
 
@@ -63,7 +66,7 @@ class ChartItem(pg.GraphicsWidget):
         self.view.disableAutoRange()
         self.view.setMouseEnabled(x=True, y=False)
         self.view.sigRangeChangedManually.connect(self._zoomed)
-        self._left, self._bottom = _Axis("left", 26), _Axis("bottom", 64)
+        self._left, self._bottom = _Axis("left"), _Axis("bottom")
         for axis in self._left, self._bottom:
             axis.setParentItem(self)
         self._frame = marks.Frame(QRectF(0, 0, 1, 1), (0, 1), (0, 1))
@@ -131,7 +134,7 @@ class ChartItem(pg.GraphicsWidget):
         if self.chart.blank or [series.label for series in named] in ([], [self.chart.y_label]):
             return _HEADER
         right = width - MARGIN
-        widths = [min(_KEY + text_width(s.label) + 12, right - MARGIN) for s in named]
+        widths = [min(_KEY + text_width(s.legend) + 12, right - MARGIN) for s in named]
         x, y = MARGIN + text_width(self.chart.title, 13, bold=True) + 20, 6.0
         if x + sum(widths) > right - 20:
             x, y = MARGIN, _HEADER - 1
@@ -142,7 +145,7 @@ class ChartItem(pg.GraphicsWidget):
                 break
             if x + wide > right + 12:
                 x, y = MARGIN, y + ROW - 2
-            self._legend.append((QRectF(x, y, wide, ROW), series, series.label))
+            self._legend.append((QRectF(x, y, wide, ROW), series, series.legend))
             x += wide
         return max(y + ROW, _HEADER)
 

@@ -27,6 +27,10 @@ class Series:
     y: Array
     colour: Ink = "accent"
 
+    @property
+    def legend(self) -> str:
+        return self.label
+
 
 @dataclass(frozen=True, eq=False)
 class Line(Series):
@@ -39,6 +43,10 @@ class Line(Series):
     dashed: bool = False
     spread: Array | None = None
     """A standard deviation, drawn as a band on either side."""
+
+    @property
+    def legend(self) -> str:
+        return self.label if self.spread is None else f"{self.label} ± sd"
 
 
 @dataclass(frozen=True, eq=False)

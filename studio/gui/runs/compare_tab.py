@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from studio.errors import StudioError
-from studio.gui.boxes import hbox, vbox
+from studio.gui.boxes import hbox
 from studio.gui.figures.curves import AXES, column_title
 from studio.gui.figures.overlay import differences, grouped, metrics, overlay
 from studio.gui.figures.record import Record, with_world
@@ -62,21 +62,18 @@ class CompareTab(QWidget):
         self.table.setAccessibleName("Settings that differ")
         self.table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
 
-        self._tools = QWidget()
-        row = hbox(self._tools, spacing=8, margins=(10, 4, 0, 0))
+        self.chooser = QWidget()
+        """The controls, to go beside the tabs."""
+        row = hbox(self.chooser, spacing=8)
         row.addWidget(self.measure)
         for text, widget in ("by", self.axis), ("Smooth", self.smoothing):
             row.addWidget(label(text, "muted"))
             row.addWidget(widget)
         row.addWidget(self.fold)
-        row.addStretch()
-        column = vbox(left := QWidget(), spacing=0)
-        column.addWidget(self._tools)
-        column.addWidget(self.plot, 1)
         halves = QSplitter(childrenCollapsible=False)
-        halves.addWidget(left)
+        halves.addWidget(self.plot)
         halves.addWidget(self.table)
-        halves.setSizes([620, 380])
+        halves.setSizes([600, 400])
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 0)
         layout.addWidget(halves)
@@ -165,7 +162,7 @@ class CompareTab(QWidget):
         groups = grouped(records, self.fold.isChecked(), self._runs.ticks)
         swatches = {record.run.folder: group.colour for group in groups for record in group.records}
         self._runs.set_swatches(swatches)
-        self._tools.setVisible(bool(records))
+        self.chooser.setEnabled(bool(records))
         self.table.setVisible(bool(records))
         self._tabulate(records, swatches)
         self.redraw()
@@ -174,7 +171,7 @@ class CompareTab(QWidget):
         columns = differences(records)
         self.table.clear()
         self.table.setColumnCount(2 + len(columns))
-        self.table.setHeaderLabels(["Run", "Score", *columns])
+        self.table.setHeaderLabels(["Run", *columns, "Gymnasium score"])
         for row, record in enumerate(records):
             entry = self._runs.entries[record.run.folder]
             tested = entry.score and not entry.outdated
@@ -182,11 +179,12 @@ class CompareTab(QWidget):
                 with_world(str(entry.score.estimate), entry.world) if entry.score and tested else ""
             )
             item = QTreeWidgetItem(
-                self.table, [record.name, score, *(c[row] or "–" for c in columns.values())]
+                self.table, [record.name, *(c[row] or "–" for c in columns.values()), score]
             )
             item.setIcon(0, icon("swatch", self.plot.colours.run(swatches[record.run.folder])))
         for column in range(self.table.columnCount()):
             self.table.resizeColumnToContents(column)
+        self.table.setColumnWidth(0, min(self.table.columnWidth(0), 180))
 
 
 def _read(run: Run, halt: Halt) -> Record | tuple[Run, str]:

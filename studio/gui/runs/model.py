@@ -16,6 +16,7 @@ from studio.gui.jobs import Job
 from studio.gui.runs.listing import Entry
 from studio.gui.widgets import tip
 from studio.lab.run import CONFIG, Run, list_runs, runs_folder
+from studio.lab.sweep import is_sweep
 from studio.render.colours import Colours
 
 NAME, SCORE, WHEN = range(3)
@@ -67,7 +68,9 @@ class RunsModel(QStandardItemModel):
         if not (run.folder / CONFIG).is_file():
             self.remove(run)
             return
-        if run.folder not in self.entries and run.folder.parent != runs_folder().resolve():
+        # A sweep's cell that was only looked at is not worth a lasting place on the list.
+        lasting = not is_sweep(run.folder.parent) or (run == self._current and self._training)
+        if lasting and run.folder.parent != runs_folder().resolve():
             remember_list("runs", list(dict.fromkeys([*recall_list("runs"), str(run.folder)])))
         self._put(Entry.read(run))
         self.listed.emit()

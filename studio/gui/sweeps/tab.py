@@ -5,7 +5,7 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from studio.errors import InputError
@@ -29,7 +29,13 @@ _METRICS = {
     "gain": "Gain over first 100",
     "validation": "Validation",
 }
-_BUTTON = {State.PAUSED: "Resume sweep", State.FAILED: "Resume sweep", State.PAUSING: "Pausing…"}
+_BUTTON = {
+    State.IDLE: "Start sweep",
+    State.PAUSED: "Resume sweep",
+    State.FAILED: "Try again",
+    State.PAUSING: "Pausing…",
+    State.FINISHED: "Edit as new",
+}
 
 
 class SweepTab(QWidget):
@@ -46,6 +52,9 @@ class SweepTab(QWidget):
         """The grid whose settings a new sweep takes, in place of the form's."""
         self._draft: Grid | None = None
         self._listed: Sweep | None = None
+        self._sources: list[tuple[str, Grid | Path | None]] = []
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._refresh)
         self.source, self.measure, self.axes = Choice("Sweep"), Choice("Metric"), AxesEditor()
         for key in sorted(METRICS, key=lambda key: key != "score"):
             self.measure.addItem(_METRICS.get(key, METRICS[key]), key)
@@ -73,8 +82,9 @@ class SweepTab(QWidget):
         layout.addWidget(self.plot, 1)
 
         self.source.activated.connect(self._choose_source)
-        for signal in self.measure.activated, self.axes.edited, self.sweeping.changed, form.changed:
+        for signal in self.measure.activated, self.axes.edited, form.changed:
             signal.connect(self._refresh)
+        self.sweeping.changed.connect(self._refresh_soon)
         self.sweeping.failed.connect(self.failed)
         self.button.clicked.connect(self._go)
         self.winner.clicked.connect(lambda: self._open_cell(winner_of(self.sweeping.results)))
@@ -94,6 +104,8 @@ class SweepTab(QWidget):
         self.sweeping.leave()
         if isinstance(source, Sweep):
             self.sweeping.open(source)
+        else:
+            self._list_sources()
 
     def showEvent(self, event: Any) -> None:
         self._list_sources()
@@ -104,25 +116,40 @@ class SweepTab(QWidget):
         self.axes.show_grid(make_config(grid.base, first), grid)
 
     def _list_sources(self) -> None:
-        chosen, sweep = self.source.currentData(), self.sweeping.sweep
+        sweep = self.sweeping.sweep
+        self._sources = [("New sweep of the form's settings", None)]
+        self._sources += [
+            (f"New sweep: {name}", read_grid(path)) for name, path in bundled_grids().items()
+        ]
+        if self._file not in [source for _, source in self._sources]:
+            self._sources.append(("New sweep of the opened grid", self._file))
+        saved = [
+            *(folder.resolve() for folder in list_sweeps()),
+            *([sweep.folder.resolve()] if sweep else []),
+        ]
+        self._sources += [(display_name(folder), folder) for folder in dict.fromkeys(saved)]
         self.source.clear()
-        self.source.addItem("New sweep of the settings", "")
-        for name, path in bundled_grids().items():
-            self.source.addItem(f"New sweep: {name}", str(path))
-        for folder in dict.fromkeys([*list_sweeps(), *([sweep.folder] if sweep else [])]):
-            self.source.addItem(display_name(folder), str(folder))
-        self.source.choose(str(sweep.folder) if sweep else chosen)
+        self.source.addItems([name for name, _ in self._sources])
+        chosen = sweep.folder.resolve() if sweep else self._file
+        self.source.setCurrentIndex([source for _, source in self._sources].index(chosen))
 
-    def _choose_source(self) -> None:
+    def _choose_source(self, index: int) -> None:
+        _, source = self._sources[index]
         try:
-            path = Path(chosen := self.source.currentData())
-            self.open((Sweep.open(path) if path.is_dir() else read_grid(path)) if chosen else None)
+            self.open(Sweep.open(source) if isinstance(source, Path) else source)
         except InputError as error:
             self.failed.emit(str(error))
+
+    def _refresh_soon(self) -> None:
+        """Large sweeps report faster than they can be drawn."""
+        if not self._timer.isActive():
+            self._timer.start(len(self.sweeping.results) // 4)
 
     def _go(self) -> None:
         if self.sweeping.state.active:
             self.sweeping.pause()
+        elif self.sweeping.sweep and self.sweeping.state is State.FINISHED:
+            self.open(self.sweeping.sweep.grid)
         elif source := self.sweeping.sweep or self._draft:
             self.sweeping.train(source)
 
@@ -137,10 +164,8 @@ class SweepTab(QWidget):
         text = self._show_sweep(sweep) if sweep else self._show_draft()
         self.status.setText(text)
         set_role(self.status, "caption" if sweep or self._draft else "problem")
-        self.button.setText(_BUTTON.get(state, "Pause sweep" if state.active else "Start sweep"))
-        self.button.setEnabled(
-            bool(sweep or self._draft) and state not in (State.PAUSING, State.FINISHED)
-        )
+        self.button.setText(_BUTTON.get(state, "Pause sweep"))
+        self.button.setEnabled(bool(sweep or self._draft) and state is not State.PAUSING)
         self.winner.setEnabled(sweeping.done > 0)
         self.source.setEnabled(not state.active)
         for widget in self.axes, self.axes.seeds:

@@ -122,10 +122,11 @@ class Controls(QWidget):
         self.go.setEnabled(move is Move.PAUSE or (move is not Move.WAIT and draft is not None))
         self.button.setText(f" {text}")
         self.button.setAccessibleName(text)
-        self.button.setIcon(icon(picture, self._colours.on_accent))
         self.button.setToolTip(self.go.toolTip())
         self.button.setEnabled(self.go.isEnabled() or move is Move.WAIT)  # so as to keep the focus
         self.new.setEnabled(training.config is not None)
+        ink = self._colours.on_accent if self.button.isEnabled() else self._colours.disabled
+        self.button.setIcon(icon(picture, ink))
         config, difference = training.config, ""
         if config and draft != config and training.state.active:
             difference = "Changes apply after a pause."

@@ -25,7 +25,6 @@ from studio.gui.training.model import Training
 from studio.gui.training.timeline import MAX_ERAS, champion_at, iteration_at
 from studio.render.colours import Colours
 
-_FIRST = {"fitness", "returns", "greedy", "outcomes"}
 _EMPTY = Chart("", empty="Press Start, and the learning curves will grow here.")
 _HINT = "Click to replay, Shift+click to add side by side"
 _DUTY = 0.05  # the share of a core that redrawing may take from training
@@ -45,7 +44,8 @@ class CurvesTab(QScrollArea):
         self.chooser = QWidget()
         """A button for each chart, to go beside the tabs."""
         self._row = hbox(self.chooser, spacing=2)
-        self._chosen = set(_FIRST)
+        self._chosen: dict[tuple[str, ...], set[str]] = {}
+        """The charts on show, for each set of them on offer."""
         self._moments: list[int] = []
         self._turn = 0
         self.setWidget(QWidget())
@@ -93,7 +93,9 @@ class CurvesTab(QScrollArea):
         return curves(self._training.record) if self._training.record else {}
 
     def _on_show(self) -> list[str]:
-        return [key for key in self.plots if key in self._chosen] or list(self.plots)[:1]
+        keys = tuple(self.plots)
+        chosen = self._chosen.setdefault(keys, set(keys[:2]))
+        return [key for key in keys if key in chosen]
 
     def _mark_dirty(self) -> None:
         if not self.plots:
@@ -135,7 +137,7 @@ class CurvesTab(QScrollArea):
         self._arrange()
 
     def _toggle(self, key: str) -> None:
-        self._chosen ^= {key}
+        self._chosen[tuple(self.plots)] = set(self._on_show()) ^ {key} or {key}
         self._arrange()
         self.redraw()
 
@@ -151,7 +153,7 @@ class CurvesTab(QScrollArea):
             self.chips[key].setChecked(key in keys)
         for column in range(4):
             self._grid.setColumnStretch(
-                column, 2 * (column < across) + (column == 0 and across == 2)
+                column, 3 * (column < across) + (column == 0 and across == 2)
             )
 
     def _pick(self, pick: Pick) -> None:

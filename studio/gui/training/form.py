@@ -14,12 +14,11 @@ from PySide6.QtWidgets import (
 
 from studio.errors import InputError
 from studio.gui.boxes import hbox, vbox
-from studio.gui.icons import icon
+from studio.gui.icons import EITHER_THEME, icon
 from studio.gui.training.fields import Field
 from studio.gui.widgets import Choice, ShortLabel, label, link, set_role, tip
 from studio.lab.config import Config, make_config, presets
 from studio.lab.setup import make_trainer
-from studio.render.colours import DARK
 from studio.trainers import TRAINERS
 from studio.trainers.base import TrainerOptions
 
@@ -135,7 +134,7 @@ class Form(QWidget):
 
     def _unfold(self) -> None:
         self._rest.setVisible(self.advanced.isChecked())
-        self.advanced.setIcon(icon("down" if self.advanced.isChecked() else "right", DARK.disabled))
+        self.advanced.setIcon(icon("down" if self.advanced.isChecked() else "right", EITHER_THEME))
 
     def _choose_preset(self) -> None:
         config = make_config({"preset": self.preset.currentData()})

@@ -46,7 +46,7 @@ def train(
 ) -> Generator[Report, None, session.Stopped]:
     """Go on with `run` to the budget in `config`, or without one make a new run and report it."""
     if run is None:
-        yield (run := create_run(config))
+        yield (run := Run(create_run(config).folder.resolve()))
     else:
         with locked(run.folder):
             run.save_config(config)

@@ -1,0 +1,316 @@
+"""Times the window: start-up, frames and speed while training, redraws, the run list and memory.
+
+    python benchmarks/window.py                      # every part but memory
+    python benchmarks/window.py training --preset ga --engine fast
+    python benchmarks/window.py memory --minutes 20
+
+Each measurement has a process and a data folder of its own. It draws on the display if there is
+one, and otherwise offscreen.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+PARTS = ("startup", "first-launch", "training", "redraw", "list", "memory")
+
+
+def in_child(name: str, *arguments: object, cold: bool = False) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"LANDER_STUDIO_DATA": folder, "LAUNCHED": str(time.time())}
+        if cold:
+            environment["LANDER_STUDIO_CACHE"] = str(Path(folder, "cache"))
+        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            environment.setdefault("QT_QPA_PLATFORM", "offscreen")
+        command = [sys.executable, __file__, "--child", json.dumps([name, *arguments])]
+        return json.loads(subprocess.check_output(command, env=environment))
+
+
+def wait(seconds: float, until: Callable[[], object] = bool) -> float:
+    """Run the event loop. Returns how long `until` took to come true."""
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    began, loop, timer = time.perf_counter(), QEventLoop(), QTimer()
+    timer.timeout.connect(loop.quit)
+    timer.start(round(1000 * seconds) if until is bool else 5)
+    while not until() and time.perf_counter() - began < seconds * 0.99:
+        loop.exec()
+    if until is not bool and not until():
+        raise TimeoutError(f"Still waiting after {seconds} s")
+    return time.perf_counter() - began
+
+
+def open_window() -> Any:
+    import studio.cli.app  # noqa: F401  (as the command does)
+    from studio.cli.window import obstacle
+
+    if cause := obstacle():
+        sys.exit(cause)
+    from studio.gui.app import show_window
+
+    window = show_window([])
+    wait(30, window.windowHandle().isExposed)
+    return window
+
+
+def watch_frames(window: Any) -> list[float]:
+    """A list that grows by the time of each paint of the viewport."""
+    from PySide6.QtCore import QEvent, QObject
+
+    times: list[float] = []
+
+    class Watcher(QObject):
+        def eventFilter(self, _: QObject, event: QEvent) -> bool:
+            if event.type() == QEvent.Type.Paint:
+                times.append(time.perf_counter())
+            return False
+
+    window.parts.stage.viewport.installEventFilter(Watcher(window))
+    return times
+
+
+def endless(preset: str, engine: str = "fast") -> Any:
+    from studio.lab.config import make_config
+
+    return make_config({"preset": preset, "engine": engine, "iterations": 10**8})
+
+
+def launch() -> dict[str, float]:
+    window, launched = open_window(), float(os.environ["LAUNCHED"])
+    from PySide6.QtCore import QTimer
+
+    from studio.lab.warmup import is_compiled
+
+    figures, ticks, timer = {"window": time.time() - launched}, [time.perf_counter()], QTimer()
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start(10)
+    milestones = {
+        "flight": lambda: window.parts.stage.programme.reel,
+        "score": lambda: window.parts.spotlight.score,
+        "compiled": lambda: is_compiled("training"),
+    }
+    while waiting := [name for name in milestones if name not in figures]:
+        wait(0.05)
+        figures |= {name: time.time() - launched for name in waiting if milestones[name]()}
+    window.close()
+    return figures | {"stall": max(b - a for a, b in zip(ticks, ticks[1:], strict=False))}
+
+
+def train_headless(preset: str, engine: str, iterations: int) -> dict[str, float]:
+    from studio.lab import session
+    from studio.lab.setup import create_run
+
+    run = create_run(endless(preset, engine).changed({"iterations": iterations}))
+    for event in session.train(run):
+        if isinstance(event, session.Started):
+            began = time.perf_counter()
+        elif isinstance(event, session.Iterated):
+            ended = time.perf_counter()
+    return {"seconds": ended - began}
+
+
+def train_in_window(preset: str, engine: str, seconds: float) -> dict[str, float]:
+    window = open_window()
+    import numpy as np
+
+    from studio.gui.training.state import State
+
+    parts, training = window.parts, window.parts.training
+    wait(60, lambda: parts.spotlight.score)
+    frames, reports = watch_frames(window), []
+    training.advanced.connect(lambda: reports.append((time.perf_counter(), training.progress)))
+    parts.form.fill(endless(preset, engine))
+    parts.controls.button.click()
+    wait(60, lambda: training.state is State.RUNNING)
+    began = time.perf_counter()
+    wait(seconds)
+    wait(120, lambda: reports)
+    (reported, progress), ended = reports[-1], time.perf_counter()
+    gaps = np.diff([began, *(moment for moment in frames if moment > began), ended])
+    parts.controls.button.click()
+    pause = wait(30, lambda: training.state is State.PAUSED)
+    parts.controls.button.click()
+    wait(60, lambda: training.state is State.RUNNING)
+    wait(0.3)
+    closing = time.perf_counter()
+    window.close()
+    return {
+        "fps": len(gaps) / (ended - began),
+        "p99": float(np.percentile(gaps, 99)),
+        "iterations": progress.iteration,
+        "seconds": reported - began,
+        "pause": pause,
+        "close": time.perf_counter() - closing,
+    }
+
+
+def made_up_runs(count: int, rows: int, preset: str = "ga") -> list[Any]:
+    """Copies of one tiny run, each with its own settings and `rows` rows of noisy history."""
+    import numpy as np
+
+    from studio.gui.figures.curves import SHARES
+    from studio.lab import session
+    from studio.lab.checkpoint import Checkpoint
+    from studio.lab.run import EPISODE_LOG, HISTORY, Run
+    from studio.lab.setup import create_run
+    from studio.lab.tables import append_rows
+
+    config = endless(preset).changed({"iterations": 1, "validation_episodes": 8})
+    runs, rng = [first := create_run(config)], np.random.default_rng(0)
+    list(session.train(first))
+    for number in range(1, count):
+        runs.append(Run(shutil.copytree(first.folder, first.folder.with_name(f"copy-{number}"))))
+        runs[-1].save_config(config.changed({"fuel_weight": 1 + number / 1000}))
+    logs = {HISTORY: first.history(), EPISODE_LOG: first.episode_log()}
+    saved, x = first.checkpoint(), np.arange(1.0, rows + 1)
+    for run in runs if rows > 1 else ():
+        sizes = {}
+        for (name, log), field in zip(
+            logs.items(), ("history_bytes", "episode_log_bytes"), strict=True
+        ):
+            noisy = {
+                key: 280 - 500 * np.exp(-5 * x / rows) + rng.normal(0, 40, rows) for key in log
+            }
+            noisy |= {key: x for key in log if key in ("iteration", "episode", "episodes", "steps")}
+            noisy |= {key: rng.random(rows) / 4 for key in log if key in SHARES}
+            table = np.transpose(list(noisy.values())).round(3).tolist()
+            sizes[field] = append_rows(run.folder / name, 0, list(log), table) if log else 0
+        progress = saved.progress.model_copy(update=sizes | {"iteration": rows})
+        run.save_checkpoint(Checkpoint(progress, saved.state, saved.champion))
+    return runs
+
+
+def slowest_redraw(redraw: Callable[[], None], widget: Any) -> float:
+    """From the data to the pixels, for every plot on show."""
+    from studio.gui.plots.plot import Plot
+
+    times = []
+    for _ in range(11):
+        wait(0.05)
+        began = time.perf_counter()
+        redraw()
+        for plot in widget.findChildren(Plot):
+            plot.viewport().repaint()
+        times.append(time.perf_counter() - began)
+    return max(times[1:])
+
+
+def redraw_curves(preset: str, rows: int) -> dict[str, float]:
+    (run,), window = made_up_runs(1, rows, preset), open_window()
+    window.parts.opener.open([run.folder])
+    wait(60, lambda: window.parts.training.record and window.parts.spotlight.current)
+    seconds = slowest_redraw(window.parts.curves.redraw, window.parts.curves)
+    window.close()
+    return {"seconds": seconds}
+
+
+def redraw_overlay(count: int, rows: int) -> dict[str, float]:
+    runs, window = made_up_runs(count, rows), open_window()
+    compare = window.parts.compare
+    wait(60, lambda: len(window.parts.runs.entries) == count and window.parts.spotlight.score)
+    window.parts.runs.tick(runs, True)
+    wait(60, lambda: len(compare.plot.figure.series) == count)
+    seconds = slowest_redraw(compare.redraw, compare)
+    window.close()
+    return {"seconds": seconds}
+
+
+def list_runs(count: int) -> dict[str, float]:
+    made_up_runs(count, 1)
+    window = open_window()
+    seconds = wait(60, lambda: window.parts.runs.rowCount() == count)
+    window.close()
+    return {"seconds": seconds}
+
+
+def hold_memory(minutes: float) -> dict[str, list[float]]:
+    window = open_window()
+    import psutil
+
+    window.parts.form.fill(endless("ga"))
+    window.parts.controls.button.click()
+    process, figures = psutil.Process(), {"window": [], "workers": [], "history": []}
+    for _ in range(10):
+        wait(6 * minutes)
+        history = window.parts.training.record.history
+        figures["window"].append(process.memory_info().rss / 1e6)
+        figures["workers"].append(sum(c.memory_info().rss for c in process.children()) / 1e6)
+        figures["history"].append(sum(column.nbytes for column in history.values()) / 1e6)
+    window.close()
+    return figures
+
+
+def report(part: str, options: argparse.Namespace) -> None:
+    if part in ("startup", "first-launch"):
+        cold = part == "first-launch"
+        runs = [in_child("launch", cold=cold) for _ in range(1 if cold else 5)]
+        median = {key: sorted(run[key] for run in runs)[len(runs) // 2] for key in runs[0]}
+        print(
+            "{part}: window {window:.2f} s (limit 2), first flight {flight:.1f} s, score "
+            "{score:.1f} s, longest stall {stall:.2f} s".format(part=part, **median)
+            + f", compiled {median['compiled']:.1f} s (limit 30)" * cold
+        )
+    elif part == "training":
+        from studio.lab.config import presets
+
+        print(
+            "preset          engine     fps (50)  99% gap (50 ms)  speed (80%)  pause (0.5 s)  close"
+        )
+        for preset in options.preset or presets():
+            for engine in options.engine or ("fast", "gymnasium"):
+                seen = in_child("train_in_window", preset, engine, options.seconds)
+                alone = in_child("train_headless", preset, engine, seen["iterations"])
+                print(
+                    f"{preset:15} {engine:10} {seen['fps']:8.1f} {1000 * seen['p99']:13.0f} ms"
+                    f" {alone['seconds'] / seen['seconds']:12.0%} {seen['pause']:12.2f} s"
+                    f" {seen['close']:5.2f} s",
+                    flush=True,
+                )
+    elif part == "redraw":
+        for what, call in {
+            "ga, 100,000 rows": ("redraw_curves", "ga", 100_000),
+            "q-table, 100,000 rows": ("redraw_curves", "q-table", 100_000),
+            "20 runs of 5,000 rows": ("redraw_overlay", 20, 5000),
+        }.items():
+            print(f"redraw, {what}: {1000 * in_child(*call)['seconds']:.0f} ms at worst (limit 50)")
+    elif part == "list":
+        print(
+            f"500 runs listed {in_child('list_runs', 500)['seconds']:.2f} s after the window (limit 1)"
+        )
+    else:
+        print(f"MB at each tenth of {options.minutes:g} minutes of training and replay")
+        for name, sizes in in_child("hold_memory", options.minutes).items():
+            print(f"{name:8}", *(f"{size:6.1f}" for size in sizes))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("--preset", action="append")
+    parser.add_argument("--engine", action="append")
+    parser.add_argument("--seconds", type=float, default=15, help="of training for each row")
+    parser.add_argument("--minutes", type=float, default=20, help="for the memory part")
+    parser.add_argument("--child", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.child:
+        name, *arguments = json.loads(options.child)
+        print(json.dumps(globals()[name](*arguments)))
+        return
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is named {unknown.pop()}")
+    for part in options.parts or PARTS[:-1]:
+        report(part, options)
+
+
+if __name__ == "__main__":
+    main()
