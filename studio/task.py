@@ -126,6 +126,9 @@ class Episodes:
     def __len__(self) -> int:
         return len(self.seeds)
 
+    def __getitem__(self, which: slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+
     @property
     def on_pad(self) -> Array:
         return (self.outcomes == Outcome.LANDED) & over_pad(self.final_x)

@@ -97,7 +97,7 @@ def combine(
     at: int,
     stride: int,
 ) -> Vector:
-    """start + the sum over i < count of factors[first + i * step] * rows[at + i * stride, and on]."""
+    """start + Σ factors[first + i * step] * rows[at + i * stride, and on], over i < count."""
     even, odd = start, start - start  # Two sums, so that each addition need not wait for the last.
     for _ in range(count // 2):
         even += peek(factors, first) * load(rows, at, start)

@@ -64,7 +64,7 @@ def routine(function: F) -> F:
 
 
 def finite(function: F) -> F:
-    """`inline`, for arithmetic that never meets NaN or infinity. Products with 0 and 1 fold away."""
+    """`inline`, for arithmetic that never meets NaN or infinity, so products with 0 fold away."""
     fastmath = {"nnan", "ninf", "nsz", "contract"}
     return numba.njit(no_cpython_wrapper=True, forceinline=True, fastmath=fastmath, **_SETTINGS)(
         function

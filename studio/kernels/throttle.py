@@ -48,7 +48,7 @@ def tally(
     fuel_totals: Array,
     seconds: Array,
 ) -> int:
-    """Book a step of these landers. Those still flying move to the front of `rows`, and are counted."""
+    """Book a step of these landers. Moves those still flying to the front, and counts them."""
     flying = 0
     for row in rows:
         main, side = power_for(actions, row)

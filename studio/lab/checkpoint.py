@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from studio.errors import InputError
 from studio.formats.genome import KEY, checksum, dump_genome, parse_genome
 from studio.pilot import Pilot
-from studio.task import Array
+from studio.task import Array, Episodes
 from studio.trainers.base import State
 
 VERSION = 1
@@ -52,6 +52,8 @@ class Checkpoint:
     progress: Progress
     state: State
     champion: Champion | None
+    journal: Episodes | None = None
+    """What the next iteration had scored when it was interrupted."""
 
 
 class Damaged(Exception):
@@ -63,6 +65,8 @@ def dump_checkpoint(checkpoint: Checkpoint) -> bytes:
     if champion := checkpoint.champion:
         tensors["champion"] = np.frombuffer(dump_genome(champion.pilot), np.uint8)
         tensors["validation"] = champion.returns
+    if checkpoint.journal is not None:
+        tensors |= {f"journal.{name}": array for name, array in vars(checkpoint.journal).items()}
     progress = checkpoint.progress.model_dump_json()
     header = {
         KEY: str(VERSION),
@@ -94,5 +98,9 @@ def read_checkpoint(path: Path, *, progress_only: bool = False) -> Checkpoint:
     champion = None
     if "champion" in tensors:
         champion = Champion(parse_genome(tensors["champion"].tobytes()), tensors["validation"])
-    state = {k.removeprefix("state."): v for k, v in tensors.items() if k.startswith("state.")}
-    return Checkpoint(Progress.model_validate_json(header["progress"]), state, champion)
+    state, scored = (
+        {key.removeprefix(part): array for key, array in tensors.items() if key.startswith(part)}
+        for part in ("state.", "journal.")
+    )
+    progress = Progress.model_validate_json(header["progress"])
+    return Checkpoint(progress, state, champion, Episodes(**scored) if scored else None)

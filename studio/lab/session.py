@@ -23,9 +23,10 @@ from studio.pilot import Pilot
 from studio.policy import Policy
 from studio.sim.engine import Engine, Halt
 from studio.sim.gym_engine import GymEngine
+from studio.sim.journal import Journal
 from studio.trainers.base import Generation, Step, Trainer
 
-CHECKPOINT_SECONDS = 2.0
+CHECKPOINT_SECONDS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,19 +108,16 @@ class _Session:
         self._now = saved or self._begin()
         self._first = self._now.progress
         self._generation: Generation | None = None
+        self._committed = perf_counter()
 
     def events(self) -> Generator[Event, None, None]:
         try:
             self._update(ended=self._ending())
             yield Started(self._config, self._now.progress, self._champion)
-            committed = perf_counter()
             while not self._now.progress.ended:
                 self._engine.halt.check()
                 event = self._iterate()
-                if (now := perf_counter()) - committed > CHECKPOINT_SECONDS:
-                    self._commit()
-                    committed = perf_counter()
-                    self._update(seconds=self._now.progress.seconds + committed - now)
+                self._update(seconds=self._now.progress.seconds + self._commit_if_due())
                 yield event
         except Halted:
             pass
@@ -154,6 +152,7 @@ class _Session:
     def _iterate(self) -> Iterated:
         began, steps = perf_counter(), self._engine.steps
         before, holder, options = self._now.progress, self._now.champion, self._config.run
+        self._engine.journal = Journal(self._now.journal, self._keep_journal)
         step = self._trainer.step(self._now.state, before.iteration, self._engine)
         iteration, champion, challenger = before.iteration + 1, holder, nan
         if holder is None or iteration % options.validate_every == 0:
@@ -164,7 +163,10 @@ class _Session:
         if step.generation and iteration % options.snapshot_every == 0:
             self._ledger.keep(SNAPSHOTS, iteration, self._pilot(step.generation.best, iteration))
 
-        self._now, self._generation = Checkpoint(before, step.state, champion), step.generation
+        self._now, self._generation = (
+            Checkpoint(self._now.progress, step.state, champion),
+            step.generation,
+        )
         self._update(
             iteration=iteration,
             episodes=before.episodes + len(step.episodes),
@@ -201,6 +203,19 @@ class _Session:
 
     def _update(self, **changes: object) -> None:
         self._now = replace(self._now, progress=self._now.progress.model_copy(update=changes))
+
+    def _keep_journal(self) -> None:
+        assert self._engine.journal
+        self._now = replace(self._now, journal=self._engine.journal.episodes)
+        self._commit_if_due()
+
+    def _commit_if_due(self) -> float:
+        """Gives the seconds that it took."""
+        if (began := perf_counter()) - self._committed < CHECKPOINT_SECONDS:
+            return 0.0
+        self._commit()
+        self._committed = perf_counter()
+        return self._committed - began
 
     def _commit(self) -> None:
         iteration = self._now.progress.iteration

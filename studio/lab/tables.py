@@ -17,7 +17,7 @@ Columns = Mapping[str, Array]
 def append_rows(
     path: Path, size: int, names: Sequence[str], rows: Sequence[Sequence[float]]
 ) -> int:
-    """Write rows after the first `size` bytes, dropping whatever lay there. Returns the new size."""
+    """Write rows after the first `size` bytes, dropping what lay there. Gives the new size."""
     lines = [",".join(map(str, row)) + "\n" for row in ([names] if size == 0 else []) + list(rows)]
     with explained("write", path), path.open("ab") as file:
         file.truncate(size)

@@ -1,4 +1,4 @@
-"""Fills the compile cache in another process, because Numba's compiler holds the GIL for seconds."""
+"""Fills the compile cache in another process, because Numba's compiler holds the GIL."""
 
 import multiprocessing
 import os

@@ -13,9 +13,8 @@ from studio.errors import Halted
 from studio.kernels.throttle import tally
 from studio.policy import INPUTS, Policy, Population
 from studio.seeds import Seeds
+from studio.sim.journal import Journal
 from studio.task import WIDTH, Array, Episodes, Task
-
-FLEET_SIZE = 512  # landers stepped together while scoring
 
 
 def all_cores() -> int:
@@ -126,14 +125,15 @@ class Engine(ABC):
     Once `halt` is set, work under way raises `Halted`. Assign a new `Halt` to use it again.
     """
 
-    batch = 100
-    """How many episodes keep it busy for a moment."""
+    batch: int
+    """How many episodes keep it busy for a second or so."""
 
     def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
         self.threads = threads or all_cores()
         self.halt = halt or Halt()
         self.steps = 0
         """Every environment step taken so far."""
+        self.journal: Journal | None = None
 
     @abstractmethod
     def launch(self, task: Task, seeds: Seeds) -> Fleet: ...
@@ -149,14 +149,17 @@ class Engine(ABC):
         self, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
     ) -> Episodes:
         """Fly one episode for each seed. In a population, members[i] flies seeds[i]."""
-        parts = []
-        for start in range(0, len(seeds), FLEET_SIZE):
-            part = slice(start, start + FLEET_SIZE)
+        parts = [self.journal.recall(seeds) if self.journal else Episodes.blank(seeds[:0])]
+        self.steps += int(parts[0].lengths.sum())
+        for start in range(len(parts[0]), len(seeds), self.batch):
+            part = slice(start, start + self.batch)
             fleet = self.launch(task, seeds[part])
             choose = chooser(task, flyer, None if members is None else members[part])
             while len(fleet.flying):
                 fleet.step(choose(fleet))
             parts.append(fleet.episodes)
+            if self.journal:
+                self.journal.enter(fleet.episodes)
         return Episodes.joined(parts)
 
     def __enter__(self) -> Self:

@@ -58,6 +58,7 @@ class GymEngine(Engine):
 
     def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
         super().__init__(threads, halt)
+        self.batch = 50 * self.threads
         self._workers: list[_Worker] = []
         self._hire()
 

@@ -81,7 +81,7 @@ At t = 0 they have only been launched, so there is nothing to learn yet.
 @inline
 def goes_on(outcome: int) -> bool:
     """Whether the next state has a value. A time-out says nothing about it, so it has."""
-    return outcome == FLYING or outcome == TIMED_OUT
+    return outcome in (FLYING, TIMED_OUT)
 
 
 @inline

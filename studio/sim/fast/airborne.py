@@ -81,7 +81,7 @@ def _first_motor(rig: Rig, side: int, outward: float, a: Arm, b: Arm) -> Vector:
 def _leftover(
     g: Symmetric, right_free: Mask, left_free: Mask, right: Vector, left: Vector
 ) -> tuple[Vector, Vector]:
-    """The error in the joint speeds after the last sweep, from that in the twists after the first."""
+    """The joint speeds' error after the last sweep, from the twists' error after the first."""
     both = where(right_free & left_free, g.both, 0.0)
     scale = 1.0 / (g.right * g.left - both * both)
     mobility = Symmetric(

@@ -1,8 +1,8 @@
 """The order in which Box2D notices the segments near a leg.
 
-It keeps a padded box around each leg, moves the box only when the leg leaves it, and makes a contact
-for each segment that the box reaches. When one contact ends in the step in which another begins,
-their order decides the leg's flag.
+It keeps a padded box around each leg, moves the box only when the leg leaves it, and makes a
+contact for each segment that the box reaches. When one contact ends in the step in which another
+begins, their order decides the leg's flag.
 """
 
 from studio.kernels.jit import inline, routine
@@ -31,11 +31,12 @@ def _reach(along: Vector, across: Vector) -> Vector:
 
 @inline
 def follow_leg(block: Lander, side: int) -> Mask:
-    """Move the boxes that their legs have left. Gives the landers whose contacts that may change."""
+    """Move the boxes that their legs have left. Gives the landers whose contacts may change."""
     leg, path, box = block.rig.legs[side], block.paths[side], block.boxes[side]
     left, right = _span(path.x, leg.x, _reach(path.cos, path.sin), _reach(leg.cos, leg.sin))
     bottom, top = _span(path.y, leg.y, _reach(path.sin, path.cos), _reach(leg.sin, leg.cos))
     out = (left < box.left) | (right > box.right) | (bottom < box.bottom) | (top > box.top)
+    out &= block.alive > 0.0
     was_low = box.bottom
     dx, dy = (leg.x - path.x) * LEAD, (leg.y - path.y) * LEAD
     box.left = where(out, left - PADDING + min(dx, 0.0), box.left)

@@ -1,4 +1,4 @@
-"""The lander as Gymnasium builds it, and the tolerances of Box2D 2.3. Metres, kilograms, seconds."""
+"""The lander as Gymnasium builds it, and the tolerances of Box2D 2.3. In SI units."""
 
 from math import pi
 

@@ -127,7 +127,7 @@ def touching(foot: Foot) -> tuple[Contact, Contact]:
 
 @routine
 def update_foot(lander: Lander, site: Site, side: int) -> float:
-    """Renew a leg's contacts and its clearance at the start of a step. Gives its count of points."""
+    """Renew a leg's contacts and clearance at the start of a step. Gives its count of points."""
     pose, foot = pose_of(lander.rig.legs[side]), site.feet[side]
     first, end, clearance = near_segments(pose.x, LEG_RADIUS, 2 * SKIN)
     flags, near_end = lander.observation, end - first > 1 or first == 0 or end == SEGMENTS

@@ -95,7 +95,7 @@ class _FastFleet(Fleet):
         self._state = new_memory(count), streams_for(seeds), world_of(task)
         self._ages = np.zeros(count, np.int64)
         self._resets = np.ones(count, np.bool_)
-        self._advance(np.zeros((count, 1), np.float32))
+        self._advance(np.zeros((count, 0), np.float32))
         self._resets[:] = False
 
     def _advance(self, actions: Array) -> None:

@@ -48,7 +48,7 @@ def to_world(pose: Pose, x: float, y: float) -> tuple[float, float]:
 
 @finite
 def near_segments(x: float, radius: float, margin: float) -> tuple[int, int, float]:
-    """The range of segments within a margin of a body, and a clearance that it surely has from all the others."""
+    """The range of segments within a margin of a body, and its sure clearance from the rest."""
     first = floor((x - radius - margin) * (1 / SEGMENT_WIDTH))
     end = floor((x + radius + margin) * (1 / SEGMENT_WIDTH)) + 1
     clearance = min(x - first * SEGMENT_WIDTH, end * SEGMENT_WIDTH - x) - radius
@@ -94,7 +94,7 @@ def face_gap(faces: Array, s: Segment) -> tuple[float, int]:
 
 @finite
 def gap(faces: Array, s: Segment) -> float:
-    """The widest separation on any axis: negative when they overlap, and never over the distance."""
+    """The widest separation on any axis: negative for an overlap, and at most the distance."""
     return max(ground_gap(faces, s), face_gap(faces, s)[0])
 
 

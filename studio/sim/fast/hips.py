@@ -44,7 +44,7 @@ class Motion(NamedTuple):
 
 
 class Pin(NamedTuple):
-    """A joint's arms, and the symmetric mass matrix that turns a slip at the pin into an impulse."""
+    """A joint's arms, and the mass matrix that turns a slip at the pin into an impulse."""
 
     hull: Arm
     leg: Arm

@@ -1,8 +1,8 @@
 """Impacts within a step. One lander at a time.
 
 A body that would end its step nearly inside the ground is wound back to the moment of impact,
-stopped there, and moved on for the rest of the step. Box2D does this for that body alone and ignores
-its joints, so a hard landing pulls a leg out of line and the next step's correction splays it.
+stopped there, and moved on for the rest of the step. Box2D does this for that body alone and
+ignores its joints, so a hard landing pulls a leg out of line and the next correction splays it.
 """
 
 from studio.kernels.jit import inline, routine

@@ -161,7 +161,7 @@ def _lift(point: Point, leg: Body, share: float, live: Mask) -> Vector:
 
 @inline
 def lift_grip(grip: Grip, counts: Counts, leg: Body, share: float, live: Mask) -> Vector:
-    """One position sweep: undo a share of each overlap beyond the slop. Gives the deepest before."""
+    """One position sweep: undo a share of each overlap beyond the slop. Gives the deepest."""
     overlap = leg.x * 0.0
     for number in range(2):
         for k in range(counts[number]):

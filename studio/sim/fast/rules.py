@@ -65,7 +65,7 @@ def _raw_height(stream: Stream, index: int) -> float:
 
 @inline
 def _make_terrain(lander: Lander, site: Site, stream: Stream) -> None:
-    """Twelve draws, each point 0.33 of the sum of three. The first point's neighbour is the last draw."""
+    """Each point is 0.33 of the sum of three draws. The twelfth draw neighbours both ends."""
     for index in range(TERRAIN_POINTS):
         site.heights[index] = _raw_height(stream, index)
     spare = _raw_height(stream, TERRAIN_POINTS)
@@ -140,7 +140,7 @@ def apply_forces(lander: Lander) -> None:
     _fire(hull, mount, along, 3 * across + away, abs(lander.side) * SIDE_THRUST)
     hull.vx += lander.wind * (DT / HULL_MASS)
     hull.spin += lander.twist * (DT / HULL_INERTIA)
-    fall = lander.gravity * lander.alive * DT
+    fall = where(lander.alive > 0.0, lander.gravity * DT, 0.0)
     hull.vy += fall
     for side in range(2):
         lander.rig.legs[side].vy += fall
@@ -157,12 +157,13 @@ def _is_still(body: Body) -> Mask:
 def count_stillness(lander: Lander) -> None:
     rig = lander.rig
     still = _is_still(rig.hull) & _is_still(rig.legs[RIGHT]) & _is_still(rig.legs[LEFT])
-    lander.stillness = where(still, lander.stillness + DT, 0.0)
+    stillness = where(still, lander.stillness + DT, 0.0)
+    lander.stillness = where(lander.alive > 0.0, stillness, lander.stillness)
 
 
 @inline
 def judge(lander: Lander) -> None:
-    """Observe, pay, and end the episodes that are over. Landers that were not alive mean nothing."""
+    """Observe, pay, and end the episodes that are over. Only living landers' results count."""
     hull, seen = lander.rig.hull, lander.observation
     asleep = (lander.stillness >= SLEEP_TIME) & (lander.rig.solved > 0.0)
     awake = where(asleep, 0.0, 1.0)
@@ -183,7 +184,7 @@ def judge(lander: Lander) -> None:
     lander.shaping = shaping
     lander.score += lander.reward
     lander.fuel += fuel
-    lander.age += lander.alive
+    lander.age += max(lander.alive, 0.0)
     failure = where(lander.wrecked > 0.0, CRASHED, OUT_OF_BOUNDS)
     otherwise = where(lander.age >= MAX_STEPS, TIMED_OUT, FLYING)
     lander.outcome = where(asleep, LANDED, where(lost, failure, otherwise))

@@ -72,7 +72,7 @@ class Lander:
     rig: Rig
     paths: Annotated[list[Path], 3]  # the legs', then the hull's
     boxes: Annotated[list[Box], 2]
-    alive: Vector
+    alive: Vector  # 1; 0 once its episode is over; -1 while it sits a step out
     age: Vector  # steps so far; -1 before the hidden step of a reset
     gravity: Vector
     main: Vector  # engine power for the coming step

@@ -146,7 +146,7 @@ def _finish(memory: Array, number: int) -> None:
     for side in range(2):
         _end_path(block.paths[side], block.rig.legs[side], LEG_RADIUS)
     for side in range(2):
-        lanes = bits((block.alive > 0.0) & follow_leg(block, side))
+        lanes = bits(follow_leg(block, side))
         while lanes:
             index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
             notice_segments(lander(memory, index), site(memory, index), side)

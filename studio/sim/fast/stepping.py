@@ -11,8 +11,14 @@ from studio.task import TERRAIN_POINTS, Array
 
 
 @inline
+def cut_power(one: Lander) -> None:
+    one.main = one.side = one.wind = one.twist = 0.0
+
+
+@inline
 def retire(one: Lander) -> None:
-    one.alive = one.main = one.side = one.wind = one.twist = 0.0
+    one.alive = 0.0
+    cut_power(one)
 
 
 @inline
@@ -33,21 +39,29 @@ def step_landers(
     outcomes: Array,
     ages: Array,
 ) -> None:
-    """Step the living landers and fill in their rows. Where `resets` holds, begin an episode instead."""
+    """Step the living landers and fill in their rows. Where `resets` holds, begin an episode.
+
+    With actions of no columns, only those resets happen and the other landers wait.
+    """
+    waiting = actions.shape[1] == 0
     for row in range(len(actions)):
         one = lander(memory, row)
         if resets[row]:
             reset(one, site(memory, row), streams[row], world[0])
+        elif waiting:
+            one.alive = -one.alive
+            cut_power(one)
         elif one.alive:
             one.main, one.side = power_for(actions, row)
     advance(memory, streams, world[0])
     for row in range(len(actions)):
         one = lander(memory, row)
-        if one.alive:
+        if one.alive > 0:
             observe(one, observations, row)
             rewards[row], outcomes[row], ages[row] = one.reward, one.outcome, one.age
             if one.outcome != FLYING:
                 retire(one)
+        one.alive = abs(one.alive)
 
 
 @kernel
