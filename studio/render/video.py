@@ -1,4 +1,4 @@
-"""Flights as GIF, MP4 or a still."""
+"""Flights as GIF or MP4."""
 
 import os
 import subprocess
@@ -17,7 +17,7 @@ from studio.files import replacing
 from studio.render.camera import Size
 from studio.render.colours import Colours
 from studio.render.scene import Scene
-from studio.render.shot import EPILOGUE, Shot, duration
+from studio.render.shot import Shot, duration
 from studio.sim.engine import Halt
 from studio.task import STEPS_PER_SECOND, Flight
 
@@ -66,13 +66,6 @@ def write_video(
 def landing_gif(flight: Flight, colours: Colours, caption: str = "") -> bytes:
     content = BytesIO()
     deque(_gif(Scene([Shot(flight, caption)], SIZES[".gif"], colours), content, Halt()), 0)
-    return content.getvalue()
-
-
-def landing_png(flight: Flight, colours: Colours, caption: str = "") -> bytes:
-    """The end of a flight, with its whole trail and its verdict."""
-    content, scene = BytesIO(), Scene([Shot(flight, caption)], SIZES[".mp4"], colours)
-    _picture(scene, flight.steps + EPILOGUE).save(content, "PNG")
     return content.getvalue()
 
 

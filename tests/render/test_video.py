@@ -10,7 +10,7 @@ from studio.render import video
 from studio.render.colours import DARK, LIGHT
 from studio.render.scene import Scene
 from studio.render.shot import Shot, duration
-from studio.render.video import check_video, landing_gif, landing_png, write_video
+from studio.render.video import check_video, landing_gif, write_video
 from studio.sim.engine import Halt
 from studio.task import STEPS_PER_SECOND
 
@@ -79,4 +79,3 @@ def test_mp4_without_the_extra_says_how_to_get_it(tmp_path, monkeypatch):
 
 def test_a_landing_for_a_report(crash):
     assert Image.open(BytesIO(landing_gif(crash, LIGHT))).n_frames > 30
-    assert np.asarray(Image.open(BytesIO(landing_png(crash, LIGHT)))).mean() > 150

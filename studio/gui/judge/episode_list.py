@@ -38,6 +38,7 @@ class _Model(QAbstractTableModel):
         self.colours = colours
         self.columns: Sequence[Column] = ()
         self.order = np.arange(0)
+        self._marks: dict[int, str] = {}
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.order)
@@ -47,7 +48,7 @@ class _Model(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
         shown = role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.columns[section].title if shown else None
+        return self._marks.get(section, "") + self.columns[section].title if shown else None
 
     def data(self, index: Index, role: int = 0) -> object:
         column = self.columns[index.column()]
@@ -67,7 +68,8 @@ class _Model(QAbstractTableModel):
         self.beginResetModel()
         self.columns = columns
         rising = np.argsort(columns[by].values, kind="stable") if columns else np.arange(0)
-        self.order = rising if order == Qt.SortOrder.AscendingOrder else rising[::-1]
+        up = order == Qt.SortOrder.AscendingOrder
+        self.order, self._marks = (rising, {by: "↑ "}) if up else (rising[::-1], {by: "↓ "})
         self.endResetModel()
 
 
@@ -95,11 +97,11 @@ class EpisodeList(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setStyleSheet("::up-arrow, ::down-arrow { subcontrol-position: top center; }")
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         header.setSortIndicator(1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)  # It would overlap titles that are aligned right.
         self.clicked.connect(self._choose)
 
     def show_columns(self, columns: Sequence[Column]) -> None:

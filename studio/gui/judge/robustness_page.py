@@ -54,9 +54,10 @@ class RobustnessPage(Page[Surveyed]):
             pilot.name,
             f"{solved} of {len(scores)} solved",
             f"A mean of {SOLVED:g} solves a world.",
-            f"{scores[worst].count:,} Gymnasium episodes in each",
-            f"Standard world (ringed): {worded(scores[STANDARD])}",
-            f"Worst ({world(pilot, worst).world_label or 'standard'}): {worded(scores[worst])}",
+            f"Each gets {scores[worst].count:,} Gymnasium episodes.",
+            f"\nStandard world (ringed): {worded(scores[STANDARD])}",
+            f"Worst world: {worded(scores[worst])}",
+            world(pilot, worst).world_label,
         )
         for plot, figure in zip(self.plots, figures.robustness(cells), strict=True):
             plot.show_figure(figure)

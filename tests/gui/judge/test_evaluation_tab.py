@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 
 from studio.errors import InputError
 from studio.gui.judge.tab import EvaluationTab
@@ -82,7 +82,8 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
 
     pilot, seed = asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))
     assert (pilot.policy, pilot.task, seed) == (ACE.policy, windy.task, truth.returns.argmin())
-    page.list.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    header = page.list.horizontalHeader()
+    qtbot.mouseClick(header.viewport(), CLICK, pos=QPoint(header.sectionPosition(1) + 20, 5))
     assert (
         asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))[1]
         == truth.returns.argmax()
