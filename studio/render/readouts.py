@@ -53,7 +53,8 @@ class Readouts:
         self._width, self._height = camera.size
         self._unit = max(min(self._width / 760, self._height / 420), density * 0.92)
         self._narrow = self._width < 300 * self._unit
-        self._margin = self._px(9 if self._narrow else 14)
+        self._small = self._narrow or self._height < 240 * self._unit
+        self._margin = self._px(9 if self._small else 14)
         self._faint = mixed(colours.muted, colours.text, 0.2 if colours.dark else 0.55)
         cells = 5 if shot.fitness else 6
         self._pitch = self._px(STRIP / cells)
@@ -79,9 +80,11 @@ class Readouts:
     def engrave(self, layer: Surface, shot: Shot) -> None:
         """Draw all that stays the same throughout the shot."""
         colours, flight, margin = self._colours, shot.flight, self._margin
-        beside = 0 if self._narrow else self._px(150 if shot.fitness else 110)
+        beside = (
+            0 if self._narrow else self._px(150 if shot.fitness else 70 if self._small else 110)
+        )
         room = max(self._width - 2 * margin - beside, 1)
-        size = self._px(13 if self._narrow else 15)
+        size = self._px(13 if self._small else 15)
         if shot.typeset:
             title = from_bytes(shot.typeset(shot.caption, size, colours.text, room))
         else:
@@ -91,6 +94,7 @@ class Readouts:
             below = layer.blit(
                 self._text(line, 11.5, self._faint, room=room), (margin, below)
             ).bottom
+        self._heading = below
         self._corner = (
             (margin, below + self._px(2))
             if self._narrow
@@ -140,12 +144,13 @@ class Readouts:
         colours, outcome = self._colours, outcome_at(shot.flight, time)
         colour = colours.text if outcome == Outcome.FLYING else colours.outcome(outcome)
         score = signed(score_at(shot.flight, time))
-        lines = [(self._text(score, 18 if self._narrow else 26, colour, True), 0)]
-        if not self._narrow:
+        lines = [(self._text(score, 18 if self._small else 26, colour, True), 0)]
+        if not self._small:
             lines.append((self._text("points this flight", 11.5, self._faint), 31))
         if shot.rival:
+            amber = mixed(colours.run(1), colours.text, 0 if colours.dark else 0.4)
             rival = f"{shot.rival} {signed(score_at(shot.ghosts[0], time))}"
-            lines.append((self._text(rival, 12.5, colours.run(1), True), 50))
+            lines.append((self._text(rival, 12.5, amber, True), 24 if self._small else 50))
         return [self._in_corner(canvas, sprite, drop) for sprite, drop in lines]
 
     def _above_the_picture(self, canvas: Surface, flight: Flight, time: float) -> list[Rect]:
@@ -161,19 +166,18 @@ class Readouts:
             return []
         title = ending(flight.outcome, flight.on_pad)
         detail = f"{signed(flight.score)} points in {flight.steps / STEPS_PER_SECOND:.1f} s"
-        large, small = (12, 10.5) if self._narrow else (18, 12)
+        large, small = (12, 10.5) if self._small else (18, 12)
         lines = [
             self._text(title, large, colours.outcome(flight.outcome), True),
             self._text(detail, small, colours.text),
         ]
         shown = min((time - flight.steps) / FADE, 1)
-        return [
-            self._card(canvas, lines, self._camera.row(8.6) + self._px(8) * (1 - shown) ** 2, shown)
-        ]
+        row = max(self._camera.row(8.6), self._heading + self._px(20))
+        return [self._card(canvas, lines, row + self._px(8) * (1 - shown) ** 2, shown)]
 
     def _card(self, canvas: Surface, lines: list[Surface], row: float, opacity: float) -> Rect:
         """Lines of text, centred on a plate."""
-        pad = self._px(9 if self._narrow else 18), self._px(7 if self._narrow else 10)
+        pad = self._px(9 if self._small else 18), self._px(5 if self._small else 10)
         width = max(line.get_width() for line in lines) + 2 * pad[0]
         height = sum(line.get_height() for line in lines) + 2 * pad[1]
         card, top = plate((width, height), self._px(10), self._colours.panel, 0.82).copy(), pad[1]

@@ -19,7 +19,7 @@ SIZE = (640, 360)
 
 def pixels(scene):
     width, height = scene.size
-    return np.array(scene.pixels).reshape(height, width, 4)[..., 2::-1].astype(int)
+    return np.array(scene.pixels).reshape(height, width, 4)[..., 2::-1].astype(np.int16)
 
 
 def picture(shots, time, size=SIZE, colours=DARK):
@@ -46,10 +46,11 @@ def test_a_moment_looks_the_same_however_it_is_reached(flights, kind, times):
     scene = Scene(shots, SIZE, DARK)
     scene.draw(times[0])
     for time in times[1:]:
-        screen = pixels(scene)
-        for x, y, width, height in scene.draw(time):
-            screen[y : y + height, x : x + width] = pixels(scene)[y : y + height, x : x + width]
-        assert np.array_equal(screen, pixels(scene)), "a change lay outside the reported boxes"
+        before, boxes = pixels(scene), scene.draw(time)
+        unreported = pixels(scene) != before
+        for x, y, width, height in boxes:
+            unreported[y : y + height, x : x + width] = False
+        assert not unreported.any()
     assert np.array_equal(pixels(scene), picture(shots, times[-1]))
 
 
