@@ -67,7 +67,7 @@ def _reader(content: bytes, path: Path) -> tuple[str, Callable[[bytes], Contents
     if content[:1] == b"\x80" and content[1:2] in b"\2\3\4\5":
         return "a PyTorch file or pickle", read_pickle
     if content[:1] == b"\x08":  # protobuf's tag for a model's first field
-        return "an ONNX graph", read_onnx
+        return "an ONNX graph", lambda content: read_onnx(content, path)
     if content.startswith(b"version https://git-lfs"):
         raise InputError("it is only a Git LFS pointer. Fetch the real file with git lfs pull")
     raise InputError(f"it is not a pilot: expected {KINDS}" if content else "the file is empty")

@@ -10,6 +10,7 @@ from studio.pilot import Pilot
 from studio.policy import INPUTS, Network
 
 SUFFIX = ".onnx"
+DATA_SUFFIX = ".data"  # added to a graph's name, for the file in which torch keeps its weights
 TASK_KEY = "lander_studio.task"
 OPERATORS: dict[Activation, tuple[str, dict[str, Any]]] = {
     "linear": ("Identity", {}),

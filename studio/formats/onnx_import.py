@@ -1,16 +1,17 @@
 """ONNX graphs of dense layers. The graph is traced from its output, and never run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import inf, isclose, sqrt
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from studio.errors import InputError
 from studio.formats.contents import Contents, listed
-from studio.formats.limits import check_arrays, check_network, check_unpacked
-from studio.formats.onnx_export import OPERATORS, TASK_KEY
+from studio.formats.limits import check_arrays, check_network, check_unpacked, read_file
+from studio.formats.onnx_export import DATA_SUFFIX, OPERATORS, TASK_KEY
 from studio.formats.stack import Stack, another_environment
 from studio.policy import INPUTS
 from studio.task import Array, Task
@@ -53,14 +54,30 @@ def _attributes(node: Any) -> dict[str, Any]:
     return {key: v.decode() if isinstance(v, bytes) else v for key, v in values.items()}
 
 
+def _bring_in(tensors: Iterable[Any], model: Path) -> None:
+    """Torch keeps weights in <model>.data. No other file is read, whatever the graph names."""
+    sibling, data, size = model.with_name(model.name + DATA_SUFFIX), None, 0
+    for tensor in tensors:
+        if tensor.data_location != tensor.EXTERNAL:
+            continue
+        place = {entry.key: entry.value for entry in tensor.external_data}
+        if place["location"] != sibling.name or not sibling.exists():
+            raise InputError(
+                f"its weights are kept in {listed([place['location']])}, and are read only from "
+                f"{sibling.name} beside it. Keep the two files together under their first names, "
+                "or export one file with torch.onnx.export(..., external_data=False)"
+            )
+        data = data or memoryview(read_file(sibling))
+        piece = data[int(place.get("offset", 0)) :][: int(place.get("length", len(data)))]
+        check_unpacked(size := size + len(piece))
+        tensor.raw_data, tensor.data_location = bytes(piece), tensor.DEFAULT
+
+
 def _constant(tensor: Any) -> Array:
     from onnx.numpy_helper import to_array
 
-    if tensor.data_location == tensor.EXTERNAL:
-        raise InputError(
-            "its weights are kept in another file, which is never followed. Export it as one "
-            "file, with torch.onnx.export(..., external_data=False)"
-        )
+    if tensor.data_location == tensor.EXTERNAL:  # which to_array would follow
+        raise InputError("a constant in its graph is kept in another file; export it as one file")
     array = to_array(tensor)
     check_network(array.size)
     return array.astype(np.int64 if array.dtype.kind == "i" else np.float64)
@@ -268,11 +285,12 @@ class _Tracer:
         return None
 
 
-def read_onnx(content: bytes) -> Contents:
+def read_onnx(content: bytes, path: Path) -> Contents:
     """The pilot is the first output that could be an action. A critic's has one unit."""
     from onnx import ModelProto
 
     model = ModelProto.FromString(content)
+    _bring_in(model.graph.initializer, path)
     tracer, problems = _Tracer(model.graph), []
     for output in model.graph.output[:8]:
         try:

@@ -42,7 +42,7 @@ def is_companion(path: Path) -> bool:
     """Whether this is a file that is read along with a model, and is no pilot by itself."""
     from studio.formats.sb3 import is_statistics
 
-    return is_statistics(path)
+    return path.name.endswith(onnx_export.SUFFIX + onnx_export.DATA_SUFFIX) or is_statistics(path)
 
 
 def _file_in(folder: Path) -> Path:

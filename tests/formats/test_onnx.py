@@ -6,6 +6,7 @@ from onnx.reference import ReferenceEvaluator
 from studio.errors import InputError
 from studio.formats.onnx_export import dump_onnx
 from studio.kernels.dense import ACTIVATIONS
+from studio.lab.pilots import is_companion, open_pilot
 from studio.pilot import Pilot
 from studio.policy import Heuristic
 from studio.task import Task
@@ -87,12 +88,32 @@ def test_other_graphs_are_refused_not_misread(opened, steps, cause):
         opened(onnx_model(HIDDEN + steps, CONSTANTS).SerializeToString())
 
 
-def test_external_data_is_not_followed(opened, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def save_apart(path, location):
     model = onnx_model(HIDDEN + GRAPHS["gemm"], CONSTANTS)
-    onnx.save(model, "m.onnx", save_as_external_data=True, size_threshold=0)
-    with pytest.raises(InputError, match="external_data=False"):
-        opened((tmp_path / "m.onnx").read_bytes())
+    (expected,) = ReferenceEvaluator(model).run(None, {"x": OBSERVATIONS})
+    onnx.save(model, path, save_as_external_data=True, location=location, size_threshold=0)
+    return expected
+
+
+def test_weights_are_read_from_the_file_named_after_the_graph(tmp_path):
+    expected = save_apart(path := tmp_path / "m.onnx", "m.onnx.data")
+    assert_acts_like(open_pilot(path).policy, expected)
+    data = tmp_path / "m.onnx.data"
+    assert is_companion(data)
+    data.write_bytes(data.read_bytes()[:600])
+    with pytest.raises(InputError, match="cut short"):
+        open_pilot(path)
+    data.unlink()
+    with pytest.raises(InputError, match="Keep the two files together"):
+        open_pilot(path)
+
+
+def test_no_other_file_that_a_graph_names_is_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_apart(path := tmp_path / "m.onnx", "other.bin")
+    (tmp_path / "m.onnx.data").write_bytes((tmp_path / "other.bin").read_bytes())
+    with pytest.raises(InputError, match=r"kept in other\.bin"):
+        open_pilot(path)
 
 
 @pytest.mark.parametrize("count", [2, 4])

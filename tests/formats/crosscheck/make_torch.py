@@ -98,7 +98,7 @@ for name, (model, reading) in MODELS.items():
         model, X[:2], path := place(f"traced_{name}.onnx"), dynamo=False, opset_version=17
     )
     expect(path, outputs)
-    torch.onnx.export(model, X[:2], path := place(f"dynamo_{name}.onnx"), external_data=False)
+    torch.onnx.export(model, X[:2], path := place(f"dynamo_{name}.onnx"))
     expect(path, outputs)
 
 model = MODELS["plain"][0]
