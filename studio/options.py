@@ -77,7 +77,9 @@ class Options(BaseModel):
         if allowed and problem["type"].startswith(("greater", "less", "literal")):
             cause = f"allowed: {allowed}"
         cause = cause.replace("Input should", "it should").replace("Tuple should", "it should")
-        raise InputError(f"Option {key} cannot be {values[key]!r:.80} ({cause}).")
+        given = values[key]
+        shown = given if re.fullmatch(r"[-+.\d]+", str(given)) else repr(given)
+        raise InputError(f"Option {key} cannot be {shown!s:.80} ({cause}).")
 
     @classmethod
     def declared(cls) -> tuple[Option, ...]:

@@ -25,3 +25,67 @@ def compiled():
 
     for stage in "flying", "training":
         ensure_compiled(stage, Halt())
+
+
+@pytest.fixture(scope="module")
+def real():
+    from studio.sim.gym_engine import GymEngine
+
+    with GymEngine(2) as engine:
+        yield engine
+
+
+@pytest.fixture
+def fast():
+    from studio.sim.fast.engine import FastEngine
+
+    with FastEngine(2) as engine:
+        yield engine
+
+
+@pytest.fixture
+def tiny():
+    """Makes a preset's config, shrunk so that an iteration takes a moment on either engine."""
+    from studio.lab.config import make_config
+
+    smaller = {
+        "population": 8,
+        "pairs": 4,
+        "episodes_per_genome": 2,
+        "hidden": [12],
+        "landers": 3,
+        "features": 10,
+        "scaler_episodes": 4,
+        "buffer_size": 400,
+        "warm_up": 50,
+        "validation_episodes": 8,
+        "validate_every": 1,
+        "snapshot_every": 2,
+        "iterations": 6,
+    }
+
+    def make(preset="ga", **changes):
+        known = make_config({"preset": preset}).settings().keys() | {"iterations"}
+        return make_config(
+            {"preset": preset}, {k: smaller[k] for k in smaller.keys() & known}, changes
+        )
+
+    return make
+
+
+@pytest.fixture
+def fingerprint():
+    """Everything in a run that must be the same however it was interrupted: all but timings."""
+    from studio.formats.genome import checksum
+
+    def take(run):
+        genomes = {
+            str(p.relative_to(run.folder)): p.read_bytes() for p in run.folder.rglob("*.genome")
+        }
+        logs = [
+            {name: column.tobytes() for name, column in log.items() if name != "seconds"}
+            for log in (run.history(), run.episode_log())
+        ]
+        return genomes, logs, checksum(dict(run.checkpoint().state))
+
+    return take

@@ -119,7 +119,8 @@ def _follow(run: Run, stop: Settings, threads: int | None, halt: Halt) -> sessio
                 show(
                     event.done,
                     f"{trainer.unit} {event.progress.iteration:,}, champion "
-                    f"{event.progress.validation:.0f} (validation), {event.seconds_left:.0f} s left",
+                    f"{event.progress.validation:.0f} (validation), "
+                    f"{event.seconds_left:.0f} s left",
                 )
     assert isinstance(event, session.Stopped)
     return event

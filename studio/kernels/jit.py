@@ -1,14 +1,17 @@
 """How functions are compiled, and where the compiled code is kept."""
 
 import hashlib
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core import serialize
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 from studio.files import cache_folder
 
@@ -30,8 +33,24 @@ def compiled_folder() -> Path:
     return cache_folder() / "compiled" / digest.hexdigest()[:16]
 
 
+class _CheckedCode(CompileResultCacheImpl):
+    """Machine code is stored with a checksum, because damaged code would crash the process."""
+
+    def reduce(self, result: Any) -> tuple[int, bytes]:
+        content = serialize.dumps(super().reduce(result))
+        return crc32(content), content
+
+    def rebuild(self, target_context: Any, payload: tuple[int, bytes]) -> Any:
+        checksum, content = payload
+        if checksum != crc32(content):
+            raise ValueError("damaged machine code")
+        return super().rebuild(target_context, pickle.loads(content))
+
+
 class _ForgivingCache(FunctionCache):
     """A damaged or unwritable cache costs a compile, never a failure."""
+
+    _impl_class = _CheckedCode
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

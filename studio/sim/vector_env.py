@@ -25,7 +25,7 @@ _TERMINAL = np.isin(Outcome, (Outcome.LANDED, Outcome.CRASHED, Outcome.OUT_OF_BO
 
 
 class LanderVectorEnv(VectorEnv[Array, Array, Array]):
-    """Seeds, next-step autoreset and the time limit follow `gymnasium.make_vec("LunarLander-v3")`."""
+    """Seeding, autoreset and the time limit follow `gymnasium.make_vec("LunarLander-v3")`."""
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
         "autoreset_mode": AutoresetMode.NEXT_STEP,

@@ -15,7 +15,7 @@ from studio.sim.engine import Engine
 from studio.sim.fast.streams import STREAM, stream_of, uniform
 from studio.task import Array
 from studio.trainers.base import State
-from studio.trainers.parts import glorot, halved, hidden_option
+from studio.trainers.parts import glorot, hidden_option
 from studio.trainers.qlearning import (
     ACTIONS,
     QLearner,
@@ -23,7 +23,6 @@ from studio.trainers.qlearning import (
     Respond,
     Turn,
     choose,
-    learning_rate_option,
 )
 from studio.trainers.replay import (
     ACTION,
@@ -43,13 +42,6 @@ GRADIENT, MOMENTA, SCALES, TARGET = range(4)  # rows beside the weights
 
 class DQNOptions(QOptions):
     hidden: LayerSizes = hidden_option((64, 64))
-    learning_rate: float = learning_rate_option(0.001)
-    rate_half_life: float = option(
-        1500.0, "Rate half-life", "Episodes in which the learning rate halves.", ge=1, le=10**9
-    )
-    rate_floor: float = option(
-        0.0001, "Rate floor", "The learning rate falls no lower than this.", ge=0, le=1
-    )
     n_step: int = option(
         5,
         "Return steps",
@@ -110,7 +102,7 @@ class DQN(QLearner[DQNOptions]):
         o, plan = self.options, self.shape.plan
         weights, beside = aligned_copy(state["weights"]), aligned_copy(state["beside"])
         buffer, counts = state["buffer"].copy(), state["counts"].copy()
-        rate = halved(o.learning_rate, o.rate_half_life, o.rate_floor, iteration * o.landers)
+        rate = self.rate(iteration)
         picker = np.array([stream_of(generator(self.seed, Purpose.REPLAY, iteration))], STREAM)
         members = np.zeros(max(o.batch_size, o.landers), np.intp)
         acting = plan, weights, members, new_trace(plan, o.landers)

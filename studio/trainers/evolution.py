@@ -16,7 +16,7 @@ from studio.trainers.parts import hidden_option
 class EvolutionOptions(TrainerOptions):
     hidden: LayerSizes = hidden_option((16,))
     activation: Literal["relu", "tanh"] = option(
-        "relu", "Activation", "The function that each hidden unit applies to its sum."
+        "tanh", "Activation", "The function that each hidden unit applies to its sum."
     )
     output: Literal["linear", "tanh"] = option(
         "linear",

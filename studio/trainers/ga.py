@@ -15,7 +15,7 @@ from studio.trainers.parts import glorot, halved
 
 class GAOptions(EvolutionOptions):
     population: int = option(
-        128, "Population", "Genomes in each generation.", main=True, ge=2, le=100_000
+        256, "Population", "Genomes in each generation.", main=True, ge=2, le=100_000
     )
     episodes_per_genome: int = option(
         4,
@@ -39,7 +39,7 @@ class GAOptions(EvolutionOptions):
         main=True,
     )
     truncation: float = option(
-        0.125, "Breeding share", "Truncation: the fittest share that may breed.", gt=0, le=1
+        0.06, "Breeding share", "Truncation: the fittest share that may breed.", gt=0, le=1
     )
     tournament_size: int = option(
         8, "Tournament size", "Tournament: genomes in each contest.", ge=1, le=100
@@ -75,7 +75,7 @@ class GAOptions(EvolutionOptions):
         1.0, "Mutation rate", "The chance that each gene of a child changes.", ge=0, le=1
     )
     mutation_size: float = option(
-        0.15,
+        0.3,
         "Mutation size",
         "The standard deviation of a gene's change. Large explores, small refines.",
         main=True,
@@ -83,14 +83,14 @@ class GAOptions(EvolutionOptions):
         le=10,
     )
     mutation_half_life: float = option(
-        200.0,
+        60.0,
         "Mutation half-life",
         "Generations in which the mutation size halves.",
         ge=1,
         le=10**6,
     )
     mutation_floor: float = option(
-        0.05, "Mutation floor", "The mutation size falls no lower than this.", ge=0, le=10
+        0.04, "Mutation floor", "The mutation size falls no lower than this.", ge=0, le=10
     )
     elitism: float = option(
         0.05,

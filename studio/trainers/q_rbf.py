@@ -22,13 +22,12 @@ from studio.task import Array
 from studio.trainers.base import State
 from studio.trainers.qlearning import (
     ACTIONS,
+    OptimistOptions,
     QLearner,
-    QOptions,
     Respond,
     Turn,
     choose,
     goes_on,
-    learning_rate_option,
 )
 
 Widths = Annotated[
@@ -36,7 +35,7 @@ Widths = Annotated[
 ]
 
 
-class QRBFOptions(QOptions):
+class QRBFOptions(OptimistOptions):
     kernel_gammas: Widths = option(
         (0.05, 0.1, 0.2, 0.5),
         "Kernel gammas",
@@ -45,7 +44,6 @@ class QRBFOptions(QOptions):
         main=True,
     )
     features: int = option(250, "Features", "Random features in each sampler.", ge=1, le=10_000)
-    learning_rate: float = learning_rate_option(0.04)
     scaler_episodes: int = option(
         100, "Scaler episodes", "Random episodes on which the scaler is fitted.", ge=1, le=10_000
     )
@@ -89,7 +87,7 @@ class QRBF(QLearner[QRBFOptions]):
         mean, scale = self._fit_scaler(engine, rng)
         directions /= scale[:, None]
         sampler = Layer(directions, phases - (mean[:, None] * directions).sum(axis=0), "cos")
-        models = Layer(np.zeros((len(spreads), ACTIONS)), np.zeros(ACTIONS), "linear")
+        models = Layer(np.zeros((len(spreads), ACTIONS)), np.full(ACTIONS, o.optimism), "linear")
         weights = Network([sampler, models]).alone.weights
         return {"weights": weights, "average": weights}
 
@@ -109,11 +107,12 @@ class QRBF(QLearner[QRBFOptions]):
         o, plan, weights = self.options, self.shape.plan, aligned_copy(state["weights"])
         # Landers use rows 2r and 2r + 1 in turn, so the last step's features are still at hand.
         trace, members = new_trace(plan, 2 * o.landers), np.zeros(2 * o.landers, np.intp)
+        rate = self.rate(iteration)
         rates = np.zeros(plan["padded"][0], np.float32)  # 0 for the padding
-        rates[: self.shape.sizes[1]] = o.learning_rate * 2 / o.features
+        rates[: self.shape.sizes[1]] = rate * 2 / o.features
         model = plan, weights, members, trace, np.zeros(1, np.intp), rates
         return {**state, "weights": weights}, lambda rows, t: _respond(
-            rows, t, *turn, *model, o.learning_rate, o.discount
+            rows, t, *turn, *model, rate, o.discount
         )
 
     def settled(self, state: State) -> State:

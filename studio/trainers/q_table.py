@@ -10,15 +10,13 @@ from studio.policy import Policy, Table
 from studio.sim.engine import Engine
 from studio.task import Array
 from studio.trainers.base import State
-from studio.trainers.parts import halved
 from studio.trainers.qlearning import (
+    OptimistOptions,
     QLearner,
-    QOptions,
     Respond,
     Turn,
     choose,
     goes_on,
-    learning_rate_option,
 )
 
 # The outermost bin edges for x, y, vx, vy, angle and spin. Anything beyond falls in an outer bin.
@@ -26,21 +24,14 @@ LOW = np.array([-0.3, 0.05, -0.3, -0.6, -0.2, -0.2])
 HIGH = np.array([0.3, 0.8, 0.3, 0.0, 0.2, 0.2])
 
 
-class QTableOptions(QOptions):
+class QTableOptions(OptimistOptions):
     bins: int = option(
-        5,
+        4,
         "Bins",
         "Bins for each of the six real observations. The table has 16 × bins⁶ entries.",
         main=True,
         ge=2,
         le=100,
-    )
-    learning_rate: float = learning_rate_option(0.1)
-    rate_half_life: float = option(
-        20_000.0, "Rate half-life", "Episodes in which the learning rate halves.", ge=1, le=10**9
-    )
-    rate_floor: float = option(
-        0.005, "Rate floor", "The learning rate falls no lower than this.", ge=0, le=1
     )
 
 
@@ -67,11 +58,15 @@ class QTable(QLearner[QTableOptions]):
         return self._entries * 4 * 10  # states, champion, challenger and checkpoint all copy it
 
     def start(self, engine: Engine) -> State:
-        return {"weights": np.zeros(Table.shape_for(self.options.bins), np.float32)}
+        return {
+            "weights": np.full(
+                Table.shape_for(self.options.bins), self.options.optimism, np.float32
+            )
+        }
 
     def learner(self, state: State, turn: Turn, iteration: int) -> tuple[State, Respond]:
         o, edges, values = self.options, self._edges, state["weights"].copy()
-        rate = halved(o.learning_rate, o.rate_half_life, o.rate_floor, iteration * o.landers)
+        rate = self.rate(iteration)
         cells = np.zeros(o.landers, np.intp)
         return {"weights": values}, lambda rows, t: _respond(
             rows, t, *turn, edges, values, cells, rate, o.discount

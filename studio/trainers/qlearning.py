@@ -5,7 +5,8 @@ Several landers fly at once and teach one model, each after every one of its ste
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from math import inf
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.engine import Engine
 from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
 from studio.trainers.base import State, Step, Trainer, TrainerOptions
+from studio.trainers.parts import halved
 
 ACTIONS = len(DISCRETE_ACTIONS)
 GREEDY = -1
@@ -43,6 +45,22 @@ class QOptions(TrainerOptions):
     epsilon_floor: float = option(
         0.0, "Epsilon floor", "Epsilon falls no lower than this.", ge=0, le=1
     )
+    learning_rate: float = option(
+        0.04,
+        "Learning rate",
+        "How far each update moves toward its target. Too large a rate diverges.",
+        main=True,
+        gt=0,
+        le=1000,
+    )
+    rate_half_life: float | None = option(
+        None,
+        "Rate half-life",
+        "Episodes in which the learning rate halves, down to a sixteenth. Without one, the rate "
+        "stays constant.",
+        ge=1,
+        le=10**9,
+    )
     landers: int = option(
         20, "Landers", "Episodes flown side by side in each block.", ge=1, le=1000
     )
@@ -54,9 +72,15 @@ class QOptions(TrainerOptions):
     )
 
 
-def learning_rate_option(default: float) -> Any:
-    help = "How far each update moves toward its target. Too large a rate diverges."
-    return option(default, "Learning rate", help, main=True, gt=0, le=1000)
+class OptimistOptions(QOptions):
+    optimism: float = option(
+        0.0,
+        "Optimism",
+        "What every action is taken to be worth until it has been tried. A high value draws the "
+        "learner to try the ground rather than hover.",
+        ge=-1000,
+        le=1000,
+    )
 
 
 class Turn(NamedTuple):
@@ -102,6 +126,11 @@ class QLearner(Trainer[Q]):
 
     @abstractmethod
     def policies(self, state: State) -> tuple[Policy, ...]: ...
+
+    def rate(self, iteration: int) -> float:
+        o = self.options
+        half_life = o.rate_half_life or inf
+        return halved(o.learning_rate, half_life, o.learning_rate / 16, iteration * o.landers)
 
     def settled(self, state: State) -> State:
         """The state after whatever is done once a block."""

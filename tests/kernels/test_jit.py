@@ -1,0 +1,43 @@
+"""The compile cache, seen through the smallest kernel in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import numpy as np
+from studio.kernels.table import cells_of
+from studio.policy import Table
+print(Table(np.zeros((6, 0)), np.eye(4))([0] * 6 + [1, 0]), sum(cells_of.stats.cache_hits.values()))
+"""
+
+
+def action_and_hits(cache):
+    environment = os.environ | {"LANDER_STUDIO_CACHE": str(cache)}
+    done = subprocess.run([sys.executable, "-c", PROGRAM], env=environment, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return tuple(map(int, done.stdout.split()))
+
+
+def flipped(content):
+    at = content.index(b"\x7fELF") + 200 if b"\x7fELF" in content else len(content) // 4
+    return content[:at] + bytes(64 * [0xCC]) + content[at + 64 :]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [("*.nbi", lambda _: b""), ("*.nbc", lambda data: data[:500]), ("*.nbc", flipped)],
+)
+def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, pattern, damage):
+    assert action_and_hits(tmp_path) == (2, 0)
+    (path,) = tmp_path.rglob(pattern)
+    path.write_bytes(damage(path.read_bytes()))
+    assert action_and_hits(tmp_path) == (2, 0)
+    assert action_and_hits(tmp_path) == (2, 1)
+
+
+def test_a_cache_that_cannot_be_made_only_costs_time(tmp_path):
+    (tmp_path / "file").touch()
+    assert action_and_hits(tmp_path / "file") == (2, 0)

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+from studio.lab import session
+from studio.lab.config import make_config, read_config
+from studio.lab.evaluation import Estimate
+from studio.lab.pilots import open_pilot
+from studio.lab.run import CHAMPIONS, SNAPSHOTS, list_runs
+from studio.lab.setup import create_run
+from studio.seeds import validation_seeds
+from studio.sim.engine import Halt
+from studio.sim.gym_engine import GymEngine
+
+
+def test_events_and_the_folder_tell_the_same_story(tiny, fast):
+    run = create_run(tiny(iterations=7))
+    started, *steps, stopped = session.train(run)
+    assert (started.progress.iteration, stopped.progress.ended) == (0, "budget")
+    history = run.history()
+    for name, column in history.items():
+        assert column.tolist() == [step.row[name] for step in steps]
+    assert (np.diff(history["champion"]) >= 0).all()
+    assert list(run.genomes(CHAMPIONS)) == [s.progress.iteration for s in steps if s.promoted]
+    assert list(run.genomes(SNAPSHOTS)) == [2, 4, 6]
+    last = open_pilot(run.folder / "last.genome").policy
+    assert np.array_equal(last.alone.genes, steps[-1].generation.best.alone.genes)
+    champion = open_pilot(run.folder)
+    validation = fast.score(champion.task, champion.policy, validation_seeds(8)).returns.mean()
+    assert validation == history["champion"][-1] == stopped.progress.validation
+    assert list_runs() == [run]
+
+
+@pytest.mark.parametrize(("key", "limit"), [("episodes", 40), ("steps", 9000)])
+def test_a_budget_ends_the_first_iteration_that_reaches_it(tiny, key, limit):
+    run = create_run(tiny(**{key: limit}))
+    list(session.train(run))
+    assert run.history()[key][-2] < limit <= run.history()[key][-1]
+
+
+def test_a_finished_run_goes_on_only_with_a_larger_budget(tiny):
+    run = create_run(tiny(until=-9000))
+    assert list(session.train(run))[-1].progress.ended == "target"
+    assert list(session.train(run))[-1].progress.iteration == 1
+    assert list(session.train(run, {"iterations": 3}))[-1].progress.iteration == 3
+    assert run.config().stop.model_dump(exclude_none=True) == {"iterations": 3}
+
+
+def test_a_timed_run_leaves_a_config_that_repeats_it(tiny, fingerprint):
+    run = create_run(tiny(max_seconds=0.05))
+    assert list(session.train(run))[-1].progress.ended == "time"
+    again = create_run(read_config(run.folder / "config.toml"))
+    list(session.train(again))
+    assert fingerprint(again) == fingerprint(run)
+    next(resumed := session.train(run))
+    resumed.close()
+    assert run.config().stop == make_config().stop
+
+
+def test_a_slow_generation_resumes_from_the_episodes_that_it_had_scored(
+    tiny, fingerprint, monkeypatch
+):
+    config = tiny(engine="gymnasium", population=40, iterations=1)
+    unbroken, broken, halt = create_run(config), create_run(config), Halt()
+    list(session.train(unbroken))
+    launch, sizes = GymEngine.launch, []
+
+    def counted(engine, task, seeds):
+        sizes.append(len(seeds))
+        if sizes == [1, 50, 30]:
+            halt.set()
+        return launch(engine, task, seeds)
+
+    monkeypatch.setattr(GymEngine, "launch", counted)
+    assert list(session.train(broken, threads=1, halt=halt))[-1].progress.iteration == 0
+    sizes.clear()
+    list(session.train(broken, threads=1))
+    assert sizes[:2] == [1, 30]
+    assert fingerprint(broken) == fingerprint(unbroken)
+
+
+@pytest.mark.parametrize(("count", "t"), [(2, 12.706), (6, 2.571), (10, 2.262), (100, 1.984)])
+def test_intervals_use_students_t(count, t):
+    values = np.arange(count, dtype=float)
+    assert Estimate.of(values).ci95 == pytest.approx(t * values.std(ddof=1) / count**0.5, rel=2e-3)

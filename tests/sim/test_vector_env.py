@@ -1,0 +1,100 @@
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.wrappers import vector
+
+import studio
+from studio.policy import Heuristic
+
+KEYWORDS = [{}, {"continuous": True, "enable_wind": True, "gravity": -6.0, "wind_power": 5.0}]
+
+
+@pytest.mark.parametrize("keywords", KEYWORDS)
+def test_it_follows_gymnasium_through_autoresets(keywords):
+    truth, ours = (
+        gymnasium.make_vec("LunarLander-v3", 4, **keywords),
+        studio.make_vec(4, **keywords),
+    )
+    assert isinstance(ours, gymnasium.vector.VectorEnv)
+    assert (ours.observation_space, ours.action_space) == (
+        truth.observation_space,
+        truth.action_space,
+    )
+    assert ours.metadata["autoreset_mode"] == truth.metadata["autoreset_mode"]
+    np.testing.assert_allclose(ours.reset(seed=7)[0], truth.reset(seed=7)[0], atol=1e-5)
+    truth.action_space.seed(0)
+    ended, resets = np.zeros(4, bool), 0
+    for _ in range(350):
+        actions = truth.action_space.sample()
+        expected, found = truth.step(actions), ours.step(actions)
+        assert [array.dtype for array in found[:4]] == [array.dtype for array in expected[:4]]
+        assert np.array_equal(found[2:4], expected[2:4])
+        np.testing.assert_allclose(found[0][ended], expected[0][ended], atol=1e-5)
+        assert not found[1][ended].any()
+        ended, resets = found[2], resets + ended.sum()
+    assert resets >= 8
+
+
+def test_seed_lists_unseeded_resets_and_masks_follow_gymnasium():
+    envs = gymnasium.make_vec("LunarLander-v3", 3), studio.make_vec(3)
+    for call in (
+        lambda env: env.reset(seed=[5, 9, 2]),
+        lambda env: env.step(np.array([1, 2, 3])),
+        lambda env: env.reset(),
+        lambda env: env.reset(options={"reset_mask": np.array([False, True, False])}),
+        lambda env: env.step(np.array([2, 2, 0])),
+        lambda env: env.reset(seed=[None, 4, None]),
+    ):
+        np.testing.assert_allclose(*(call(env)[0] for env in envs), atol=1e-4)
+
+
+def test_episodes_are_truncated_at_a_thousand_steps_under_wrappers():
+    envs = vector.RecordEpisodeStatistics(vector.ClipAction(studio.make_vec(2, continuous=True)))
+    observations, _ = envs.reset(seed=0)
+    for step in range(1, 1001):
+        actions = Heuristic(True).act(observations - [0, 0.7, 0, 0, 0, 0, 0, 0])
+        observations, _, terminated, truncated, info = envs.step(actions)
+        assert not terminated.any()
+        assert truncated.all() == (step == 1000)
+    assert info["episode"]["l"].tolist() == [1000, 1000]
+    assert not envs.step(actions)[3].any()
+
+
+def test_results_are_not_overwritten_by_later_steps():
+    envs = vector.NormalizeReward(studio.make_vec(2))
+    envs.reset(seed=0)
+    first = envs.step([0, 1])
+    kept = [array.copy() for array in first[:4]]
+    envs.step([2, 3])
+    assert all(np.array_equal(a, b) for a, b in zip(first, kept, strict=False))
+
+
+@pytest.mark.parametrize(
+    ("continuous", "actions", "cause"),
+    [
+        (False, [0], "shape"),
+        (False, [0, 4], "got 4 for lander 1"),
+        (False, [-1, 0], "got -1 for lander 0"),
+        (False, [0.5, 1], "integers"),
+        (False, [0, np.nan], "lander 1 is NaN"),
+        (True, [0.0, 1.0], "shape"),
+        (True, [[0, 0], [np.nan, 0]], "lander 1 is NaN"),
+    ],
+)
+def test_bad_actions_are_refused(continuous, actions, cause):
+    envs = studio.make_vec(2, continuous=continuous)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        envs.step(envs.action_space.sample())
+    envs.reset()
+    with pytest.raises(ValueError, match=cause):
+        envs.step(actions)
+
+
+def test_the_python_interface_does_not_import_qt():
+    program = "import studio, sys; studio.make_vec(2).reset(); studio.load_policy('ga')([0] * 8)"
+    subprocess.run(
+        [sys.executable, "-c", f"{program}; assert 'PySide6' not in sys.modules"], check=True
+    )
