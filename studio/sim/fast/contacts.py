@@ -87,7 +87,7 @@ def _find_points(contact: Contact, pose: Pose, ground: Segment, face: int, on_fa
             point, (arm_x, arm_y) = contact.points[count], to_world(pose, x, y)
             point.x, point.y, point.normal_x, point.normal_y = x, y, nx, ny
             point.level = nx * (pose.x + arm_x) + ny * (pose.y + arm_y) - gap
-            point.shift, point.used = -toward * gap / 2, 1.0
+            point.on_leg, point.used = toward, 1.0
             contact.features[count] = feature
             count += 1
     return count

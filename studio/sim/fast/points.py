@@ -32,6 +32,11 @@ def _arm(point: Point, sin: Vector, cos: Vector) -> Arm:
 
 
 @inline
+def _gap(point: Point, leg: Body, arm: Arm) -> Vector:
+    return point.normal_x * (leg.x + arm.x) + point.normal_y * (leg.y + arm.y) - point.level
+
+
+@inline
 def _set_line(line: Line, arm: Vector, used: Vector) -> None:
     line.arm, line.turn, line.share = arm, arm * _TURN, used / (1.0 + arm * arm * _TURN)
 
@@ -57,7 +62,8 @@ def prepare_grip(grip: Grip, counts: Counts, leg: Body) -> None:
             point, lever = patch.points[k], patch.levers[k]
             arm, x, y = _arm(point, leg.sin, leg.cos), point.normal_x, point.normal_y
             _set_line(lever.push, moment(arm, x, y), point.used)
-            _set_line(lever.drag, moment(arm, y, -x) - point.shift, point.used)
+            midway = _gap(point, leg, arm) * point.on_leg * 0.5  # Friction acts between the outlines.
+            _set_line(lever.drag, moment(arm, y, -x) + midway, point.used)
         if counts[number] == 2:
             _pair_up(patch)
 
@@ -151,7 +157,7 @@ def leap_grip(grip: Grip, counts: Counts, sweeps: Vector) -> None:
 @inline
 def _lift(point: Point, leg: Body, share: float, live: Mask) -> Vector:
     arm, x, y = _arm(point, *sincos(leg.angle)), point.normal_x, point.normal_y
-    overlap = (SKIN + point.level - x * (leg.x + arm.x) - y * (leg.y + arm.y)) * point.used
+    overlap = (SKIN - _gap(point, leg, arm)) * point.used
     lever = moment(arm, x, y)
     shift = clamp((overlap - SLOP) * share, 0.0, MAX_SHIFT) / (1.0 + lever * lever * _TURN)
     pose = Motion(leg.x, leg.y, leg.angle)

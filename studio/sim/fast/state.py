@@ -102,7 +102,7 @@ class Point:
     normal_x: Vector  # in the world, from the ground toward the leg
     normal_y: Vector
     level: Vector
-    shift: Vector  # along the normal, to midway between the two outlines
+    on_leg: Vector  # 1 for a point of the leg's outline, -1 for one of the ground's
     used: Vector
     push: Vector  # the impulse along the normal, as the speed that it gives the leg
     drag: Vector  # the impulse of friction, likewise
