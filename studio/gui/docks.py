@@ -54,6 +54,7 @@ class Docks:
         parts.runs.ticked.connect(
             lambda: self.show_tab(parts.compare) if parts.runs.ticks else None
         )
+        parts.stage.summoned.connect(lambda: self.enlarge.setChecked(False))
         self.reset()
 
     def reset(self) -> None:
@@ -67,7 +68,9 @@ class Docks:
             window.addDockWidget(area, dock)
             dock.show()
         height = window.height() - 94
-        window.resizeDocks([self.settings, self.score], [272, max(252, window.width() // 5)], _WIDE)
+        window.resizeDocks(
+            [self.settings, self.score], [272, min(max(252, window.width() // 5), 320)], _WIDE
+        )
         window.resizeDocks([self.settings, self.runs], [450, max(height - 450, 100)], _TALL)
         window.resizeDocks([self.results], [round(height * 0.42)], _TALL)
         window.resizeDocks([self.score, self.mind], [150, round(height * 0.58) - 150], _TALL)

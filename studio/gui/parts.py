@@ -1,5 +1,6 @@
 """The window's models and views, and how each follows the others."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from studio.gui.training.curves_tab import CurvesTab
 from studio.gui.training.form import Form
 from studio.gui.training.model import Training
 from studio.gui.training.state import State
-from studio.gui.training.timeline import MAX_ERAS, eras
+from studio.gui.training.timeline import MAX_ERAS, eras, moment
 from studio.gui.widgets import Banner
 from studio.lab.config import Config
 from studio.lab.pilots import open_pilot
@@ -121,7 +122,11 @@ class Parts(QObject):
         """A new champion waits for the flight to end. Any other change shows at once."""
         pilot, subject = self.spotlight.pilot, self.spotlight.guest or self.training.run
         if pilot is not self._flying[0]:
-            self.stage.show_pilot(pilot, at_once=subject != self._flying[1])
+            flown, record = pilot, self.training.record
+            if pilot and record and not self.spotlight.guest:
+                made = moment(record, int(pilot.origin.get("iteration", 0)))
+                flown = replace(pilot, name=f"{pilot.name} · {made}")
+            self.stage.show_pilot(flown, at_once=subject != self._flying[1])
             self.evaluation.set_pilot(pilot)
             self._flying = pilot, subject
 

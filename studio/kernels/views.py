@@ -117,9 +117,8 @@ def _get_field(context: Any, builder: Any, view: ViewType, base: Any, name: str)
 
 @lower_setattr_generic(ViewType)
 def _set_field(context: Any, builder: Any, sig: Any, args: Any, name: str) -> Any:
-    return _write(
-        context, builder, *sig.args[0].field(builder, args[0], name), args[1], sig.args[1]
-    )
+    kind, address = sig.args[0].field(builder, args[0], name)
+    return _write(context, builder, kind, address, args[1], sig.args[1])
 
 
 @type_callable(operator.getitem)

@@ -44,7 +44,7 @@ def _compile(stage: Stage) -> None:
         compiled_folder().mkdir(parents=True, exist_ok=True)
     except OSError:
         return  # With nowhere to keep the code, each process compiles for itself.
-    (_exercise_flying if stage == "flying" else _exercise_training)()
+    (exercise_flying if stage == "flying" else exercise_training)()
     with suppress(OSError):
         (compiled_folder() / f"{stage}.ready").touch()
 
@@ -55,7 +55,7 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _exercise_flying() -> None:
+def exercise_flying() -> None:
     from studio.kernels.throttle import tally
     from studio.policy import Shape, Table
 
@@ -66,7 +66,7 @@ def _exercise_flying() -> None:
     tally(rows, pair, real, np.zeros(0, np.int8), 0.0, pair, real, real, rows, real, real)
 
 
-def _exercise_training() -> None:
+def exercise_training() -> None:
     from studio.lab.config import make_config
     from studio.lab.setup import make_engine, make_trainer
     from studio.sim.recording import record

@@ -21,7 +21,7 @@ from studio.task import DISCRETE_ACTIONS, MAX_STEPS, STEPS_PER_SECOND, Array, Ou
 MAX_ENVS = 1_000_000
 _HIGH = np.array([2.5, 2.5, 10, 10, 2 * np.pi, 10, 1, 1], np.float32)
 _LOW = np.concatenate([-_HIGH[:-2], [0, 0]], dtype=np.float32)
-_TERMINAL = np.isin(Outcome, (Outcome.LANDED, Outcome.CRASHED, Outcome.OUT_OF_BOUNDS))
+_TERMINAL = np.isin(list(Outcome), (Outcome.LANDED, Outcome.CRASHED, Outcome.OUT_OF_BOUNDS))
 
 
 class LanderVectorEnv(VectorEnv[Array, Array, Array]):
@@ -60,7 +60,7 @@ class LanderVectorEnv(VectorEnv[Array, Array, Array]):
             raise InputError(f"Expected a reset_mask of {self.num_envs} booleans, got {mask!r}")
         if not (self._started or chosen.all()):
             raise ResetNeeded("Reset every lander once before using a reset_mask.")
-        for row in np.flatnonzero(chosen):
+        for row in np.flatnonzero(chosen).tolist():
             if seeds[row] is not None or not self._started:
                 self._streams[row] = stream_of(seeding.np_random(seeds[row])[0])
         self._started = True

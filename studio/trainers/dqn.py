@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from studio.kernels.backprop import adam_step, backward
-from studio.kernels.dense import TILE, forward, new_trace, strongest
+from studio.kernels.dense import TILE, Activation, forward, new_trace, strongest
 from studio.kernels.jit import inline, kernel
 from studio.kernels.vectors import aligned_copy, aligned_zeros, load, store, zeros
 from studio.options import LayerSizes, option
@@ -35,6 +35,7 @@ from studio.trainers.replay import (
     write_diary,
 )
 
+RELU: Activation = "relu"  # the only one that `backward` differentiates
 STORED, UPDATES = range(2)  # the counts in the state
 SCRATCH, SLOPES, CHOSEN = range(3)  # the traces that an update works in
 GRADIENT, MOMENTA, SCALES, TARGET = range(4)  # rows beside the weights
@@ -74,7 +75,7 @@ class DQN(QLearner[DQNOptions]):
     @cached_property
     def shape(self) -> Shape:
         hidden = self.options.hidden
-        return Shape((INPUTS, *hidden, ACTIONS), (*["relu"] * len(hidden), "linear"))
+        return Shape((INPUTS, *hidden, ACTIONS), (*[RELU] * len(hidden), "linear"))
 
     @property
     def summary(self) -> str:
@@ -107,6 +108,7 @@ class DQN(QLearner[DQNOptions]):
         members = np.zeros(max(o.batch_size, o.landers), np.intp)
         acting = plan, weights, members, new_trace(plan, o.landers)
         storing = new_diary(o.landers), buffer, counts, o.n_step, o.discount
+        stepping = *turn, *acting, *storing
         updating = (
             *(plan, weights, members, beside, buffer, counts, picker),
             aligned_zeros(3, *new_trace(plan, o.batch_size).shape),
@@ -116,7 +118,7 @@ class DQN(QLearner[DQNOptions]):
         )
 
         def respond(rows: Array, t: int) -> float:
-            stored = _act_and_remember(rows, t, *turn, *acting, *storing)
+            stored = _act_and_remember(rows, t, *stepping)
             due = (stored - o.warm_up) // o.update_every
             return _update(due, *updating) * o.update_every
 

@@ -86,8 +86,8 @@ class ES(Evolution[ESOptions]):
         rate = halved(first_rate, o.rate_half_life, o.rate_floor, iteration)
         # Adam works on whole tiles, so it steps the network in its packed form.
         weights = self.shape.pack(centre[None] * (1 - rate * o.weight_decay))
-        moments = state["moments"].copy()
-        adam_step(weights, self.shape.pack(-slope[None]), *moments, rate, iteration + 1)
+        momentum, scale = moments = state["moments"].copy()
+        adam_step(weights, self.shape.pack(-slope[None]), momentum, scale, rate, iteration + 1)
         network = self.shape.unpack(weights)
         state = {"centre": network.alone.genes[0], "moments": moments}
         return Step(state, episodes, (network,), {"learning_rate": rate}, generation)

@@ -99,7 +99,7 @@ def test_a_run_from_a_newer_version(halfway, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint, "VERSION", 2)
         halfway.save_checkpoint(halfway.checkpoint())
-    with pytest.raises(InputError, match="run format 2.*upgrade"):
+    with pytest.raises(InputError, match=r"run format 2.*upgrade"):
         list(session.train(halfway))
 
 
@@ -115,6 +115,6 @@ def test_two_trainers_on_one_run(halfway, expected, fingerprint):
 def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):
     write_file(path := tmp_path / "kept.genome", b"earlier")
     monkeypatch.setattr(Path, "write_bytes", failing(errno.ENOSPC))
-    with pytest.raises(StudioError, match="kept.genome: No space left"):
+    with pytest.raises(StudioError, match=r"kept.genome: No space left"):
         write_file(path, b"later")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]

@@ -56,7 +56,7 @@ class Log:
         start = self._length
         for name, values in rows.items():
             self._length = end = start + len(values)
-            array = self._arrays.get(name, np.empty(0))
+            array = self._arrays.setdefault(name, np.empty(0))
             if end > len(array):
                 array = self._arrays[name] = np.append(
                     array, np.full(end + 1000 - len(array) + end // 2, np.nan)

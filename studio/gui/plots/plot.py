@@ -102,9 +102,12 @@ class Plot(Canvas):
         self.viewport().setCursor(shape)
         self.viewport().update()
 
-    def _pick(self) -> None:
+    def _pick(self, event: QMouseEvent | QKeyEvent) -> None:
         if readout := self.readout():
-            self.picked.emit(readout.target)
+            target, shift = readout.target, event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self.picked.emit(
+                replace(target, shift=bool(shift)) if isinstance(target, Pick) else target
+            )
 
     def showEvent(self, event: Any) -> None:
         super().showEvent(event)
@@ -137,7 +140,7 @@ class Plot(Canvas):
         still = (event.position() - self._pressed).manhattanLength() < 5
         if still and event.button() == Qt.MouseButton.LeftButton:
             self._point(event.position())
-            self._pick()
+            self._pick(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         moves = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
@@ -148,7 +151,7 @@ class Plot(Canvas):
             self._stop = (self._stop + move) % len(stops)
             self._point(stops[self._stop])
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._pick()
+            self._pick(event)
         elif event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
         else:

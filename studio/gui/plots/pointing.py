@@ -19,6 +19,8 @@ class Pick:
     x: float
     series: Series | None = None
     index: int | None = None
+    shift: bool = False
+    """Whether that key was down."""
 
 
 @dataclass(frozen=True, eq=False)

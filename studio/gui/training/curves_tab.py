@@ -7,7 +7,6 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
-    QApplication,
     QFrame,
     QGridLayout,
     QScrollArea,
@@ -159,7 +158,7 @@ class CurvesTab(QScrollArea):
     def _pick(self, pick: Pick) -> None:
         if not (record := self._training.record):
             return
-        if not QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier:
+        if not pick.shift:
             self._moments.clear()
         self._moments[:] = [*self._moments, iteration_at(record, pick.x)][-MAX_ERAS:]
         moments = sorted(set(self._moments))

@@ -62,7 +62,8 @@ def prepare_grip(grip: Grip, counts: Counts, leg: Body) -> None:
             point, lever = patch.points[k], patch.levers[k]
             arm, x, y = _arm(point, leg.sin, leg.cos), point.normal_x, point.normal_y
             _set_line(lever.push, moment(arm, x, y), point.used)
-            midway = _gap(point, leg, arm) * point.on_leg * 0.5  # Friction acts between the outlines.
+            # Friction acts midway between the two outlines.
+            midway = _gap(point, leg, arm) * point.on_leg * 0.5
             _set_line(lever.drag, moment(arm, y, -x) + midway, point.used)
         if counts[number] == 2:
             _pair_up(patch)

@@ -81,4 +81,4 @@ def integer(stream: Stream, low: int, high: int) -> int:
         stream.has_half = not stream.has_half
         scaled = np.int64(half) * (high - low)
         if scaled % 2**32 >= 2**32 % (high - low):
-            return low + (scaled >> 32)
+            return low + int(scaled >> 32)

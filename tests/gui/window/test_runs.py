@@ -1,0 +1,116 @@
+import csv
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QLineEdit
+
+from studio.gui.training.state import State
+from studio.lab.run import list_runs
+
+ODD_NAME = "=1+1 <b>é</b>"
+
+
+def names(user):
+    return [user.parts.runs.item(row).text() for row in range(user.parts.runs.rowCount())]
+
+
+def test_the_list_sorts_opens_duplicates_and_reveals(launch, trained, monkeypatch):
+    first, second = trained(), trained(population=14)
+    first.rename("run 10")
+    second.rename("run 9")
+    user = launch()
+    user.wait(lambda: names(user) == ["run 9", "run 10"])
+    header = user.parts.run_list.view.header()
+    orders = []
+    for _ in range(2):
+        user.click(header.viewport(), QPoint(30, 8))
+        orders.append(names(user))
+    assert orders == [["run 9", "run 10"], ["run 10", "run 9"]]
+
+    user.click_run(second)
+    assert (user.training.run, user.form.config) == (second, second.config())
+    user.press("Ctrl+D", user.parts.run_list.view)
+    assert (user.training.state, user.form.config) == (State.IDLE, second.config())
+    monkeypatch.setattr(QDesktopServices, "openUrl", (opened := []).append)
+    user.parts.run_list.reveal.trigger()
+    assert opened == [QUrl.fromLocalFile(second.folder)]
+
+
+def test_deleting_goes_to_the_trash_but_spares_a_run_in_training(user, tmp_path, monkeypatch):
+    for name in "HOME", "XDG_DATA_HOME":
+        monkeypatch.setenv(name, str(tmp_path))
+    user.start_slowly()
+    user.press("Del", user.parts.run_list.view)
+    assert user.complaint.startswith("Pause ga-1") and list_runs()
+    user.go("Pause")
+    user.reach(State.PAUSED)
+    user.press("Del", user.parts.run_list.view)
+    assert not list_runs() and user.training.state is State.IDLE
+    assert user.parts.run_list.empty.isVisible()
+    assert list(tmp_path.glob("**/ga-1*/champion.genome"))
+
+
+def test_a_damaged_run_is_listed_as_such(launch, trained):
+    run = trained()
+    (run.folder / "config.toml").write_text("[")
+    user = launch()
+    user.click_run(run)
+    assert user.parts.runs.item(0, 2).text() == "damaged"
+    assert "config.toml" in user.complaint
+
+
+def test_ticked_runs_overlay_fold_and_list_their_differences(launch, trained):
+    runs = [trained(seed=0), trained(seed=1), trained(population=14)]
+    user = launch()
+    compare = user.parts.compare
+    for run in runs:
+        user.click_run(run, tick=True)
+    user.wait(lambda: compare.table.topLevelItemCount() == 3)
+    assert compare.isVisible() and user.training.run is None
+    folded, alone = compare.plot.figure.series
+    seeds = [run.history()["champion"] for run in runs[:2]]
+    np.testing.assert_allclose(folded.y, np.mean(seeds, axis=0))
+    np.testing.assert_allclose(folded.spread, np.std(seeds, axis=0, ddof=1))
+    assert alone.label == "ga-3" and alone.colour != folded.colour
+    heads = compare.table.headerItem()
+    assert [heads.text(column) for column in (1, 2)] == ["population", "seed"]
+
+    user.click(compare.fold, QPoint(6, 10))
+    user.choose(compare.measure, "Mean training reward")
+    user.choose(compare.axis, "Environment steps")
+    user.press("Right", compare.smoothing)
+    line, history = compare.plot.figure.series[1], runs[1].history()
+    np.testing.assert_array_equal(line.x, history["steps"])
+    assert line.y[-1] == pytest.approx(history["mean"][-2:].mean())
+    user.qtbot.mouseMove(compare.plot.viewport(), QPoint(150, 100))
+    assert [text.split()[0] for _, text in compare.plot.readout().entries] == [
+        "ga-1",
+        "ga-2",
+        "ga-3",
+    ]
+
+
+def test_a_name_shows_as_typed_and_is_no_formula(launch, trained, tmp_path):
+    run, user = trained(), launch()
+    user.click_run(run)
+    user.press("F2", user.parts.run_list.view)
+    editor = user.parts.run_list.view.findChild(QLineEdit)
+    editor.setText(ODD_NAME)
+    user.qtbot.keyClick(editor, Qt.Key.Key_Return)
+    user.wait(lambda: run.name == ODD_NAME)
+    assert names(user) == [ODD_NAME] == [user.parts.card.name.text()]
+    assert "&lt;b&gt;" in user.parts.runs.item(0).toolTip()
+
+    user.press("Space", user.parts.run_list.view)
+    user.wait(lambda: user.parts.compare.plot.figure.series)
+    for kind, suffix in ("SVG drawing", "svg"), ("CSV table", "csv"):
+        user.answer(
+            lambda d, kind=kind: (user.choose(d.format, kind), d.save.click()), tmp_path / "out"
+        )
+        user.press("Ctrl+E")
+        assert (tmp_path / f"out.{suffix}").exists()
+    assert ">=1+1 &lt;b&gt;é&lt;/b&gt;</text>" in (tmp_path / "out.svg").read_text("utf-8")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        assert next(csv.reader(file)) == ["Iteration", f"'{ODD_NAME}"]
