@@ -1,5 +1,8 @@
 """The `lander-studio` command. Worker processes import this module, so it imports little."""
 
+import atexit
+import gc
+import os
 import sys
 from multiprocessing import freeze_support
 
@@ -7,7 +10,10 @@ from studio.errors import InputError, StudioError
 
 
 def main() -> None:
+    # No hot loop uses BLAS, whose idle threads would spin in every worker.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     freeze_support()
+    atexit.register(gc.freeze)  # A last collection would only delay the exit.
     try:
         from studio.cli.app import run
 

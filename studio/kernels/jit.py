@@ -54,7 +54,8 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # Numba would first import all of its compiler, which takes a third of a second.
+            return self._load_overload(sig, target_context)
         except Exception:  # Unpickling a damaged file can raise nearly anything.
             with suppress(OSError):
                 self.flush()

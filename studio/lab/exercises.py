@@ -1,0 +1,60 @@
+"""Small pieces of work that between them call every kernel, and so compile it."""
+
+import numpy as np
+
+from studio.kernels.throttle import tally
+from studio.policy import Shape, Table
+from studio.seeds import Seeds
+from studio.sim.engine import Engine, Fleet
+from studio.task import Array, Outcome, Task
+
+_SHAPE = Shape((8, 2), ("linear",))
+
+
+def pilots() -> None:
+    for policy in _SHAPE.network(np.zeros(_SHAPE.genes)), Table(np.zeros((6, 0)), np.zeros((4, 4))):
+        policy(np.zeros(8))
+    rows, pair, real = np.zeros(0, np.int64), np.zeros((0, 2), np.float32), np.zeros(0)
+    tally(rows, pair, real, np.zeros(0, np.int8), 0.0, pair, real, real, rows, real, real)
+
+
+def simulator() -> None:
+    from studio.sim.fast.engine import FastEngine
+
+    with FastEngine(1) as engine:
+        engine.warm_up()
+        engine.launch(Task(), np.arange(1)).poses()
+
+
+def learners() -> None:
+    from studio.lab.config import make_config
+    from studio.lab.setup import make_trainer
+    from studio.trainers import TRAINERS
+
+    with _Void() as engine:
+        for name in TRAINERS:
+            trainer = make_trainer(make_config({"trainer": name}))
+            trainer.step(trainer.start(engine), 0, engine)
+
+
+class _Void(Engine):
+    """Ends each episode at its first step, so that learners need not wait for the simulator."""
+
+    batch = 1024
+
+    def launch(self, task: Task, seeds: Seeds) -> Fleet:
+        return _Lost(self, seeds)
+
+    def warm_up(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class _Lost(Fleet):
+    def _advance(self, actions: Array) -> None:
+        self.outcomes[:] = Outcome.OUT_OF_BOUNDS
+
+    def poses(self) -> Array:
+        raise NotImplementedError
+
+    terrain = poses
