@@ -1,37 +1,22 @@
 """Times the window: start-up, frames and speed while training, redraws, the run list and memory.
 
-    python benchmarks/window.py                      # every part but memory
-    python benchmarks/window.py training --preset ga --engine fast
-    python benchmarks/window.py memory --minutes 20
-
-Each measurement has a process and a data folder of its own. It draws on the display if there is
-one, and otherwise offscreen.
+Each measurement has a process of its own. It draws on the display if there is one, and otherwise
+offscreen. Imports come late, so that they count toward start-up as they do for users.
 """
 
-import argparse
-import json
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
+from itertools import pairwise
+from statistics import median
 from typing import Any
 
-PARTS = ("startup", "first-launch", "training", "redraw", "list", "memory")
+from benchmarks.measure import call, row, scratch
 
-
-def in_child(name: str, *arguments: object, cold: bool = False) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"LANDER_STUDIO_DATA": folder, "LAUNCHED": str(time.time())}
-        if cold:
-            environment["LANDER_STUDIO_CACHE"] = str(Path(folder, "cache"))
-        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-            environment.setdefault("QT_QPA_PLATFORM", "offscreen")
-        command = [sys.executable, __file__, "--child", json.dumps([name, *arguments])]
-        return json.loads(subprocess.check_output(command, env=environment))
+TRAINING_SECONDS = 12
+MEMORY_MINUTES = 20
 
 
 def wait(seconds: float, until: Callable[[], object] = bool) -> float:
@@ -101,7 +86,7 @@ def launch() -> dict[str, float]:
         wait(0.05)
         figures |= {name: time.time() - launched for name in waiting if milestones[name]()}
     window.close()
-    return figures | {"stall": max(b - a for a, b in zip(ticks, ticks[1:], strict=False))}
+    return figures | {"stall": max(b - a for a, b in pairwise(ticks))}
 
 
 def train_headless(preset: str, engine: str, iterations: int) -> dict[str, float]:
@@ -248,69 +233,48 @@ def hold_memory(minutes: float) -> dict[str, list[float]]:
     return figures
 
 
-def report(part: str, options: argparse.Namespace) -> None:
-    if part in ("startup", "first-launch"):
-        cold = part == "first-launch"
-        runs = [in_child("launch", cold=cold) for _ in range(1 if cold else 5)]
-        median = {key: sorted(run[key] for run in runs)[len(runs) // 2] for key in runs[0]}
-        print(
-            "{part}: window {window:.2f} s (limit 2), first flight {flight:.1f} s, score "
-            "{score:.1f} s, longest stall {stall:.2f} s".format(part=part, **median)
-            + f", compiled {median['compiled']:.1f} s (limit 30)" * cold
-        )
-    elif part == "training":
-        from studio.lab.config import presets
-
-        print(
-            "preset          engine     fps (50)  99% gap (50 ms)  speed (80%)  pause (0.5 s)  close"
-        )
-        for preset in options.preset or presets():
-            for engine in options.engine or ("fast", "gymnasium"):
-                seen = in_child("train_in_window", preset, engine, options.seconds)
-                alone = in_child("train_headless", preset, engine, seen["iterations"])
-                print(
-                    f"{preset:15} {engine:10} {seen['fps']:8.1f} {1000 * seen['p99']:13.0f} ms"
-                    f" {alone['seconds'] / seen['seconds']:12.0%} {seen['pause']:12.2f} s"
-                    f" {seen['close']:5.2f} s",
-                    flush=True,
-                )
-    elif part == "redraw":
-        for what, call in {
-            "ga, 100,000 rows": ("redraw_curves", "ga", 100_000),
-            "q-table, 100,000 rows": ("redraw_curves", "q-table", 100_000),
-            "20 runs of 5,000 rows": ("redraw_overlay", 20, 5000),
-        }.items():
-            print(f"redraw, {what}: {1000 * in_child(*call)['seconds']:.0f} ms at worst (limit 50)")
-    elif part == "list":
-        print(
-            f"500 runs listed {in_child('list_runs', 500)['seconds']:.2f} s after the window (limit 1)"
-        )
-    else:
-        print(f"MB at each tenth of {options.minutes:g} minutes of training and replay")
-        for name, sizes in in_child("hold_memory", options.minutes).items():
-            print(f"{name:8}", *(f"{size:6.1f}" for size in sizes))
+def launches() -> None:
+    """Seconds from the command to each milestone, and the longest stall of the event loop."""
+    warm = [call(launch).result for _ in range(5)]
+    with scratch() as cache:
+        first = call(launch, LANDER_STUDIO_CACHE=str(cache)).result
+    row("Launch", *first)
+    row("First", *(f"{seconds:.2f}" for seconds in first.values()))
+    row("Later", *(f"{median(run[key] for run in warm):.2f}" for key in first))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--preset", action="append")
-    parser.add_argument("--engine", action="append")
-    parser.add_argument("--seconds", type=float, default=15, help="of training for each row")
-    parser.add_argument("--minutes", type=float, default=20, help="for the memory part")
-    parser.add_argument("--child", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.child:
-        name, *arguments = json.loads(options.child)
-        print(json.dumps(globals()[name](*arguments)))
-        return
-    if unknown := set(options.parts) - set(PARTS):
-        parser.error(f"no part is named {unknown.pop()}")
-    for part in options.parts or PARTS[:-1]:
-        report(part, options)
+def frames() -> None:
+    """The viewport while each preset trains flat out, and training beside its headless speed."""
+    from studio.lab.config import presets
+
+    row("Preset", "Engine", "Frames/s", "99% gap, ms", "Speed", "Pause, s", "Close, s")
+    for engine in "fast", "gymnasium":
+        for preset in presets():
+            seen = call(train_in_window, preset, engine, TRAINING_SECONDS).result
+            alone = call(train_headless, preset, engine, seen["iterations"]).result
+            row(
+                *(preset, engine, f"{seen['fps']:.0f}", f"{1000 * seen['p99']:.0f}"),
+                f"{alone['seconds'] / seen['seconds']:.0%}",
+                *(f"{seen['pause']:.2f}", f"{seen['close']:.2f}"),
+            )
 
 
-if __name__ == "__main__":
-    main()
+def redraws() -> None:
+    """The slowest of ten redraws, and the run list, at usual sizes and ten times them."""
+    for what, arguments in {
+        "ga curves, 10,000 rows": (redraw_curves, "ga", 10_000),
+        "ga curves, 100,000 rows": (redraw_curves, "ga", 100_000),
+        "Q-learner's curves, 100,000 rows": (redraw_curves, "q-table", 100_000),
+        "20 runs of 500 rows overlaid": (redraw_overlay, 20, 500),
+        "20 runs of 5,000 rows overlaid": (redraw_overlay, 20, 5000),
+        "List of 50 runs": (list_runs, 50),
+        "List of 500 runs": (list_runs, 500),
+    }.items():
+        measured = call(*arguments)
+        row(what, f"{1000 * measured.result['seconds']:.0f} ms", f"{measured.megabytes:.0f} MB")
+
+
+def memory() -> None:
+    """MB at each tenth of 20 minutes of training and replay."""
+    for name, sizes in call(hold_memory, MEMORY_MINUTES).result.items():
+        row(name, *(f"{size:.1f}" for size in sizes))

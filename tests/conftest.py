@@ -3,10 +3,26 @@ import os
 import pytest
 from hypothesis import settings
 
+from studio.cli.window import missing_libraries
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+# A bare server may lack what Qt draws with, and its user the right to install it.
+NO_QT = missing_libraries()
+collect_ignore = ["gui", "cli/test_plot.py", "test_docs.py"] if NO_QT else []
+
+
+def pytest_addoption(pluginmanager):
+    if NO_QT:
+        pluginmanager.set_blocked("pytest-qt")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if NO_QT:
+        terminalreporter.write_line(f"The tests that draw were left out: {NO_QT}", yellow=True)
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +67,7 @@ def tiny():
     smaller = {
         "population": 8,
         "pairs": 4,
+        "scouting": 1,
         "episodes_per_genome": 2,
         "hidden": [12],
         "landers": 3,

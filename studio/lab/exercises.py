@@ -34,7 +34,8 @@ def learners() -> None:
     with _Void() as engine:
         for name in TRAINERS:
             trainer = make_trainer(make_config({"trainer": name}))
-            trainer.step(trainer.start(engine), 0, engine)
+            for iteration in 0, 10**6:  # A trainer may have phases.
+                trainer.step(trainer.start(engine), iteration, engine)
 
 
 class _Void(Engine):

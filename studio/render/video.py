@@ -40,7 +40,7 @@ def check_video(path: Path, size: Size | None = None) -> Size:
     if kind == ".mp4" and not can_write_mp4():
         raise InputError(
             f"Cannot write {path}: MP4 needs the video extra. Write a .gif instead, "
-            'or install it with: pip install "lander-studio[video]"'
+            'or in the project folder run: pip install ".[video]"'
         )
     size = size or SIZES[kind]
     if not all(a <= b <= c for a, b, c in zip(SMALLEST, size, LARGEST[kind], strict=True)):

@@ -1,5 +1,7 @@
 """An evolution strategy: one network climbs the slope that mirrored pairs of its mutants reveal."""
 
+from math import ceil
+
 import numpy as np
 
 from studio.kernels.backprop import adam_step
@@ -11,6 +13,8 @@ from studio.task import Array
 from studio.trainers.base import State, Step
 from studio.trainers.evolution import Evolution, EvolutionOptions
 from studio.trainers.parts import glorot, halved, hidden_option
+
+SCOUTS = 0.03  # the fittest share that a scouting generation follows
 
 
 class ESOptions(EvolutionOptions):
@@ -31,24 +35,35 @@ class ESOptions(EvolutionOptions):
         le=1000,
     )
     mutation_size: float = option(
-        0.1,
+        0.15,
         "Mutation size",
         "The standard deviation of the noise. Large smooths the landscape, small refines.",
         main=True,
         ge=1e-4,
         le=10,
     )
+    scouting: int = option(
+        30,
+        "Scouting generations",
+        "At the start, the network leaps to the mean of its fittest mutants instead of climbing. "
+        "That carries it past falling and hovering, where the slope is flat.",
+        ge=0,
+        le=10**6,
+    )
+    scouting_size: float = option(
+        0.2, "Scouting size", "The mutation size while scouting.", ge=1e-4, le=10
+    )
     learning_rate: float = option(
-        0.05, "Learning rate", "Adam's step size, in units of a weight.", main=True, gt=0, le=10
+        0.15, "Learning rate", "Adam's step size, in units of a weight.", main=True, gt=0, le=10
     )
     rate_half_life: float = option(
-        500.0, "Rate half-life", "Generations in which the learning rate halves.", ge=1, le=10**6
+        450.0, "Rate half-life", "Generations in which the learning rate halves.", ge=1, le=10**6
     )
     rate_floor: float = option(
-        0.005, "Rate floor", "The learning rate falls no lower than this.", ge=0, le=10
+        0.01, "Rate floor", "The learning rate falls no lower than this.", ge=0, le=10
     )
     weight_decay: float = option(
-        0.005,
+        0.015,
         "Weight decay",
         "Pulls weights toward zero, so that noise keeps its bite.",
         ge=0,
@@ -70,27 +85,41 @@ class ES(Evolution[ESOptions]):
 
     def step(self, state: State, iteration: int, engine: Engine) -> Step:
         o, centre = self.options, state["centre"]
+        climbed = iteration - (0 if self.ancestor else o.scouting)
+        scouting = climbed < 0
         rng = generator(self.seed, Purpose.VARIATION, iteration)
         noise = rng.standard_normal((o.pairs, len(centre)), np.float32)
         genes = np.empty((2 * o.pairs, len(centre)), np.float32)
-        np.multiply(noise, o.mutation_size, out=genes[0::2])
+        np.multiply(noise, o.scouting_size if scouting else o.mutation_size, out=genes[0::2])
         np.negative(genes[0::2], out=genes[1::2])
         genes += centre
-        seeds = training_seeds(self.seed, iteration, o.pairs * o.episodes_per_genome)
-        generation, episodes = self.fly(engine, genes, seeds.reshape(o.pairs, -1).repeat(2, axis=0))
+        # Scouts are compared with each other, so they share episodes. Climbers only with a twin.
+        rows = 1 if scouting else o.pairs
+        seeds = training_seeds(self.seed, iteration, rows * o.episodes_per_genome).reshape(rows, -1)
+        generation, episodes = self.fly(engine, genes, seeds.repeat(len(genes) // rows, axis=0))
 
-        leads = signed_ranks(generation.fitness[0::2] - generation.fitness[1::2])
+        if scouting:
+            ranking = np.argsort(-generation.fitness, kind="stable")
+            state = {**state, "centre": genes[ranking[: ceil(SCOUTS * len(genes))]].mean(axis=0)}
+        else:
+            state = self._climb(state, noise, generation.fitness, climbed)
+        metrics = {"learning_rate": self._rate(max(climbed, 0))}
+        return Step(state, episodes, (self.shape.network(state["centre"]),), metrics, generation)
+
+    def _rate(self, climbed: int) -> float:
+        o = self.options
+        first = min(o.learning_rate, o.rate_floor) if self.ancestor else o.learning_rate
+        return halved(first, o.rate_half_life, o.rate_floor, climbed)
+
+    def _climb(self, state: State, noise: Array, fitness: Array, climbed: int) -> State:
+        leads, rate = signed_ranks(fitness[0::2] - fitness[1::2]), self._rate(climbed)
         # einsum adds in a fixed order, where a BLAS product's would follow its thread count.
-        slope = np.einsum("p,pg->g", leads, noise) / o.pairs
-        first_rate = min(o.learning_rate, o.rate_floor) if self.ancestor else o.learning_rate
-        rate = halved(first_rate, o.rate_half_life, o.rate_floor, iteration)
+        slope = np.einsum("p,pg->g", leads, noise) / len(noise)
         # Adam works on whole tiles, so it steps the network in its packed form.
-        weights = self.shape.pack(centre[None] * (1 - rate * o.weight_decay))
+        weights = self.shape.pack(state["centre"][None] * (1 - rate * self.options.weight_decay))
         momentum, scale = moments = state["moments"].copy()
-        adam_step(weights, self.shape.pack(-slope[None]), momentum, scale, rate, iteration + 1)
-        network = self.shape.unpack(weights)
-        state = {"centre": network.alone.genes[0], "moments": moments}
-        return Step(state, episodes, (network,), {"learning_rate": rate}, generation)
+        adam_step(weights, self.shape.pack(-slope[None]), momentum, scale, rate, climbed + 1)
+        return {"centre": self.shape.unpack(weights).alone.genes[0], "moments": moments}
 
 
 def signed_ranks(leads: Array) -> Array:

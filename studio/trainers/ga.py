@@ -39,7 +39,7 @@ class GAOptions(EvolutionOptions):
         main=True,
     )
     truncation: float = option(
-        0.06, "Breeding share", "Truncation: the fittest share that may breed.", gt=0, le=1
+        0.08, "Breeding share", "Truncation: the fittest share that may breed.", gt=0, le=1
     )
     tournament_size: int = option(
         8, "Tournament size", "Tournament: genomes in each contest.", ge=1, le=100
@@ -90,7 +90,7 @@ class GAOptions(EvolutionOptions):
         le=10**6,
     )
     mutation_floor: float = option(
-        0.04, "Mutation floor", "The mutation size falls no lower than this.", ge=0, le=10
+        0.07, "Mutation floor", "The mutation size falls no lower than this.", ge=0, le=10
     )
     elitism: float = option(
         0.05,

@@ -73,7 +73,7 @@ def test_a_failed_encoder_leaves_the_earlier_file(crash, tmp_path, monkeypatch):
 
 def test_mp4_without_the_extra_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setattr(video, "can_write_mp4", lambda: False)
-    with pytest.raises(InputError, match=re.escape("lander-studio[video]")):
+    with pytest.raises(InputError, match=re.escape(".[video]")):
         check_video(tmp_path / "flight.mp4")
 
 

@@ -10,7 +10,10 @@ import studio
 from studio.policy import Heuristic
 
 # A tumble over the legs is chaotic, and may end a step apart. These landers are lost without one.
-KEYWORDS = [{"gravity": -1.0}, {"continuous": True, "enable_wind": True, "gravity": -6.0, "wind_power": 5.0}]
+KEYWORDS = [
+    {"gravity": -1.0},
+    {"continuous": True, "enable_wind": True, "gravity": -6.0, "wind_power": 5.0},
+]
 
 
 @pytest.mark.parametrize("keywords", KEYWORDS)

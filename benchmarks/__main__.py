@@ -1,0 +1,48 @@
+"""Runs the named parts one after another, or with no names all but the slow ones."""
+
+import argparse
+from time import perf_counter
+
+from benchmarks import features, kills, parity, peers, studies, trainers, vectors, window
+from studio.lab.warmup import ensure_compiled
+from studio.sim.engine import Halt
+
+USUAL = {
+    "steps": peers.steps,
+    "solve": peers.solve,
+    "vectors": vectors.instructions,
+    "parity": parity.parity,
+    "features": features.features,
+    "launch": window.launches,
+    "frames": window.frames,
+    "redraw": window.redraws,
+}
+SLOW = {
+    "targets": trainers.targets,
+    "budgets": trainers.budgets,
+    "grid": studies.grid,
+    "curves": studies.curves,
+    "ablation": studies.ablation,
+    "sparse": studies.sparse,
+    "kills": kills.kills,
+    "memory": window.memory,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"{', '.join(USUAL)}; slow: {', '.join(SLOW)}")
+    parts, chosen = USUAL | SLOW, parser.parse_args().parts or USUAL
+    if unknown := set(chosen) - parts.keys():
+        parser.error(f"no part is named {unknown.pop()}")
+    for stage in "flying", "training":
+        ensure_compiled(stage, Halt())
+    for name in chosen:
+        print(f"\n== {name}: {parts[name].__doc__}", flush=True)
+        began = perf_counter()
+        parts[name]()
+        print(f"({perf_counter() - began:.0f} s)", flush=True)
+
+
+if __name__ == "__main__":
+    main()

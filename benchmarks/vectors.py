@@ -1,0 +1,35 @@
+"""Reads the machine code of the hot loops, which only a fresh compile keeps."""
+
+import re
+
+from benchmarks.measure import call, row, scratch
+
+_ARITHMETIC = re.compile(r"\bv?(?:add|sub|mul|div|sqrt|min|max|fn?m(?:add|sub)\d*)([ps])[sd]\b")
+
+
+def count_instructions() -> dict[str, list[int]]:
+    from studio.kernels import backprop, dense
+    from studio.lab import exercises
+    from studio.sim.fast import airborne, solver
+    from studio.trainers import q_rbf
+
+    exercises.simulator()
+    exercises.learners()
+    counts = {}
+    for function in (
+        *(airborne.solve_airborne, solver.solve_velocities, solver.solve_positions),
+        *(dense.hidden_layer, dense.last_layer, backprop.backward, backprop.adam_step),
+        q_rbf._respond,
+    ):
+        kinds = _ARITHMETIC.findall(function.inspect_asm(function.signatures[0]))
+        counts[f"{function.__module__}.{function.__name__}"] = [kinds.count(k) for k in "ps"]
+    return counts
+
+
+def instructions() -> None:
+    """Floating-point instructions in the hot loops' x86 code."""
+    with scratch() as cache:
+        counts = call(count_instructions, LANDER_STUDIO_CACHE=str(cache)).result
+    row("Function", "Vector", "Scalar")
+    for name, kinds in counts.items():
+        row(name, *kinds)
