@@ -33,7 +33,7 @@ def _seeds(*flags: str) -> list[str]:
 
 
 def grid() -> None:
-    """The Q-learning study's 48 cells, then its own pick and the grid's winner to 5,000 episodes."""
+    """The Q-learning study's 48 cells, then its pick and the grid's winner to 5,000 episodes."""
     with scratch() as folder:
         sweep = command("sweep", "q-study", f"--out={folder}", "--json")
         cells = sweep.result["cells"]

@@ -31,7 +31,7 @@ def test_it_follows_gymnasium_through_autoresets(keywords):
     np.testing.assert_allclose(ours.reset(seed=7)[0], truth.reset(seed=7)[0], atol=1e-5)
     truth.action_space.seed(0)
     ended, resets = np.zeros(4, bool), 0
-    for _ in range(350):
+    for _ in range(900):
         actions = truth.action_space.sample()
         expected, found = truth.step(actions), ours.step(actions)
         assert [array.dtype for array in found[:4]] == [array.dtype for array in expected[:4]]

@@ -23,7 +23,8 @@ def test_it_learns(preset, target):
 @pytest.mark.parametrize("preset", ["q-rbf", "q-table"])
 @pytest.mark.parametrize("ending", [Outcome.TIMED_OUT, Outcome.CRASHED, Outcome.LANDED])
 def test_only_a_time_out_bootstraps(tiny, fast, preset, ending):
-    trainer = make_trainer(tiny(preset, landers=1, discount=0.5))
+    from_zero = {"optimism": 0} if preset == "q-rbf" else {}
+    trainer = make_trainer(tiny(preset, landers=1, discount=0.5, **from_zero))
     turn = Turn(
         np.zeros((1, 8), np.float32),
         np.array([10.0]),
