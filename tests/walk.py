@@ -66,6 +66,8 @@ def focus(title, count=1):
     newest = max(until(f"a window titled {title}", search), key=int)
     time.sleep(0.5)
     xdotool("windowfocus", newest)
+    if title == "Lander Studio":  # Restored, it leaves room for a title bar that nothing draws.
+        xdotool("windowmove", newest, 0, 0)
     time.sleep(0.3)
 
 
