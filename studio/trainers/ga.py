@@ -194,7 +194,8 @@ def cross(
     crossing = rng.random(len(children)) < o.crossover_probability
     if o.crossover == "uniform":
         taken = rng.integers(0, 2, children.shape, np.bool_) & crossing[:, None]
-        children[:] = np.where(taken, genes[mates], children)
+        own, theirs = children.view(np.int32), genes[mates].view(np.int32)
+        own ^= (own ^ theirs) * taken  # np.where would stall on a branch for each gene.
         return
     cuts = rng.integers(1, children.shape[1], len(children))
     for child in np.flatnonzero(crossing):

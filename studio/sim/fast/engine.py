@@ -16,6 +16,7 @@ from studio.sim.fast.streams import streams_for
 from studio.task import TERRAIN_POINTS, WIDTH, Array, Episodes, Task
 
 MAX_LANDERS = 512  # flown at once by a thread, which keeps them within its cache
+HAND = 4  # episodes dealt to each thread in turn, so that none gets all of the quick elites
 
 
 class FastEngine(Engine):
@@ -51,10 +52,10 @@ class FastEngine(Engine):
             streams_for(seeds),
         )
 
-        def fly(share: slice) -> Array:
-            episodes = len(starts[share])
-            landers = min(episodes, MAX_LANDERS)
-            results = np.zeros((5, episodes))
+        results = np.empty((5, len(seeds)))
+
+        def fly(share: Array) -> None:
+            landers, own = min(len(share), MAX_LANDERS), np.zeros((5, len(share)))
             scoring.fly_episodes(
                 new_memory(landers),
                 np.zeros(landers, starts.dtype),
@@ -65,15 +66,17 @@ class FastEngine(Engine):
                 np.zeros((3, landers), np.intp),
                 starts[share],
                 members[share],
-                results,
+                own,
                 self.halt.flag,
             )
-            return results
+            results[:, share] = own
 
-        size = -(-len(seeds) // self.threads)
-        first, *others = (slice(start, start + size) for start in range(0, len(seeds), size))
+        hands = np.arange(len(seeds)) // HAND % self.threads
+        first, *others = (np.flatnonzero(hands == thread) for thread in range(hands.max() + 1))
         futures = [self._pool.submit(fly, share) for share in others]
-        results = np.concatenate([fly(first), *(future.result() for future in futures)], axis=1)
+        fly(first)
+        for future in futures:
+            future.result()
         self.halt.check()
         lengths = results[scoring.LENGTH].astype(np.int64)
         self.steps += int(lengths.sum())

@@ -1,11 +1,11 @@
 """The kernel that flies whole episodes with networks, and never returns to Python between steps."""
 
 from studio.kernels.dense import forward, strongest
-from studio.kernels.jit import inline, kernel
+from studio.kernels.jit import inline, kernel, routine
 from studio.kernels.throttle import continuous_power, discrete_power
-from studio.kernels.vectors import bits, lowest
+from studio.kernels.views import copy
 from studio.sim.fast.rules import FLYING, reset
-from studio.sim.fast.state import LANES, Lander, lander, landers, site
+from studio.sim.fast.state import LANES, Lander, lander, site
 from studio.sim.fast.step import advance
 from studio.sim.fast.stepping import observe, retire
 from studio.task import Array
@@ -51,31 +51,29 @@ def fly_episodes(
 ) -> None:
     """Episode i starts from stream starts[i] and is flown by network members[i].
 
-    There may be more episodes than landers. A lander that finishes one takes the next.
+    A lander that finishes an episode takes the next. Once none is left, the last lander in flight
+    takes over its lane, so that the few long episodes fill a few blocks.
     """
-    begun = 0
-    for row in range(len(streams)):
-        begun = _launch(memory, streams, world, books, starts, members, row, begun)
-    flying = begun
+    begun = flying = len(streams)
+    for row in range(flying):
+        _launch(memory, streams, world, books, starts, members, row, row)
     while flying and not halt[0]:
-        advance(memory, streams, world[0])
-        thinking = 0
-        for number in range(len(memory)):
-            lanes = bits(landers(memory, number).alive > 0.0)
-            while lanes:
-                row, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-                one = lander(memory, row)
-                if one.outcome == FLYING:
-                    observe(one, trace, row)
-                    books[THINKING, thinking] = row
-                    thinking += 1
-                    continue
-                _report(one, results, books[EPISODE, row])
-                retire(one)
-                if begun < len(starts):
-                    begun = _launch(memory, streams, world, books, starts, members, row, begun)
-                else:
-                    flying -= 1
+        advance(memory[: (flying + LANES - 1) // LANES], streams, world[0])
+        row = thinking = 0
+        while row < flying:
+            one = lander(memory, row)
+            if one.outcome == FLYING:
+                observe(one, trace, row)
+                books[THINKING, thinking] = row
+                row, thinking = row + 1, thinking + 1
+                continue
+            _report(one, results, books[EPISODE, row])
+            if begun < len(starts):
+                _launch(memory, streams, world, books, starts, members, row, begun)
+                row, begun = row + 1, begun + 1
+            else:
+                flying -= 1
+                _move(memory, streams, books, flying, row)
         forward(plan, weights, books[MEMBER], trace, books[THINKING, :thinking])
         _steer(memory, plan, trace, books[THINKING, :thinking])
 
@@ -90,8 +88,16 @@ def _launch(
     members: Array,
     row: int,
     episode: int,
-) -> int:
+) -> None:
     streams[row] = starts[episode]
     books[EPISODE, row], books[MEMBER, row] = episode, members[episode]
     reset(lander(memory, row), site(memory, row), streams[row], world[0])
-    return episode + 1
+
+
+@routine
+def _move(memory: Array, streams: Array, books: Array, source: int, row: int) -> None:
+    copy(lander(memory, source), lander(memory, row))
+    copy(site(memory, source), site(memory, row))
+    streams[row] = streams[source]
+    books[EPISODE, row], books[MEMBER, row] = books[EPISODE, source], books[MEMBER, source]
+    retire(lander(memory, source))
