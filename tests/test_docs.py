@@ -73,7 +73,9 @@ def test_the_options_page_is_current():
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links(page):
-    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page].read_text("utf-8")):
+    for name, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page].read_text("utf-8")
+    ):
         target = PAGES[page].parent / (name or page)
         assert target.exists(), name
         if anchor:

@@ -1,6 +1,7 @@
 """The colour tokens behind the palette, style sheet, plots and viewport, as "#rrggbb" text."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from studio.task import Outcome
 
@@ -62,6 +63,7 @@ def rgb(colour: str) -> tuple[int, int, int]:
     return red, green, blue
 
 
+@lru_cache(maxsize=1024)
 def mixed(first: str, second: str, share: float) -> str:
     """`first`, moved a share of the way to `second`."""
     channels = zip(rgb(first), rgb(second), strict=True)

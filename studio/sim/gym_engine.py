@@ -2,6 +2,7 @@
 
 import multiprocessing
 from collections.abc import Sequence
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from studio.seeds import Seeds
 from studio.sim.engine import Engine, Fleet, Halt
 from studio.sim.gym_worker import serve
 from studio.task import Array, Outcome, Task
+
+STINT = 0.02  # seconds of work between an eased engine's rests
 
 
 def gymnasium_settings(task: Task) -> dict[str, Any]:
@@ -59,6 +62,9 @@ class GymEngine(Engine):
     def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
         super().__init__(threads, halt)
         self.batch = 50 * self.threads
+        self.ease = 0.0
+        """Seconds of rest for each second of work, to leave the cores and the GIL to others."""
+        self._rested = perf_counter()
         self._workers: list[_Worker] = []
         self._hire()
 
@@ -67,6 +73,9 @@ class GymEngine(Engine):
 
     def call(self, calls: Sequence[tuple[Any, ...] | None]) -> list[Any]:
         """Give each worker its call, all at once, and return the answers to those not None."""
+        if self.ease and (worked := perf_counter() - self._rested) > STINT:
+            self.halt.wait(self.ease * min(worked, 2 * STINT))
+            self._rested = perf_counter()
         busy = [(w, call) for w, call in zip(self._workers, calls, strict=False) if call]
         try:
             for worker, call in busy:

@@ -22,10 +22,11 @@ HELP = (
     "and orange when negative, with the strongest signals as lines. Right: its throttles, or its "
     "value for each action (a Q-learner's Q-values). The lit ones are acted on."
 )
+_LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
 LEFT, RIGHT, CENTRE = (
-    Qt.AlignmentFlag.AlignLeft,
-    Qt.AlignmentFlag.AlignRight,
-    Qt.AlignmentFlag.AlignHCenter,
+    _LINE | Qt.AlignmentFlag.AlignLeft,
+    _LINE | Qt.AlignmentFlag.AlignRight,
+    _LINE | Qt.AlignmentFlag.AlignHCenter,
 )
 SMALLEST_DOT = 7  # pixels between units drawn as dots; a denser layer becomes a grid of cells
 
@@ -126,16 +127,14 @@ class _Diagram:
         kind = "throttles" if pilot.policy.continuous else "action" if scripted else "action values"
         self._foot(acts, kind, RIGHT)
 
-    def _text(self, room: QRectF, text: str, side: Qt.AlignmentFlag, colour: str = "") -> None:
+    def _text(self, room: QRectF, text: str, side: int, colour: str = "") -> None:
         fitted = self.painter.fontMetrics().elidedText(
             text, Qt.TextElideMode.ElideRight, ceil(room.width())
         )
         self.painter.setPen(QColor(colour or self.colours.muted))
-        self.painter.drawText(
-            room, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, fitted
-        )
+        self.painter.drawText(room, side, fitted)
 
-    def _foot(self, above: QRectF, text: str, side: Qt.AlignmentFlag) -> None:
+    def _foot(self, above: QRectF, text: str, side: int) -> None:
         self._text(QRectF(above.left(), above.bottom(), above.width(), 1.5 * self.em), text, side)
 
     def _hue(self, value: float) -> str:

@@ -1,6 +1,6 @@
 """Which pilot is on show, and its test on real Gymnasium."""
 
-from time import monotonic
+from math import isinf
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -15,8 +15,8 @@ from studio.pilot import Pilot
 from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 
-REST_SECONDS = 4.0  # at least, between tests while training
-_REST_RATIO = 8  # of rest to testing, so that slow tests do not starve training
+_REST_MS = 2000  # between tests while training
+_EASE = 9.0  # Beside training that runs flat out, a test works a tenth of the time.
 
 
 class Spotlight(QObject):
@@ -40,7 +40,6 @@ class Spotlight(QObject):
         self._champion_score: Score | None = None
         self._owed: list[tuple[Pilot, Run | None]] = []
         """Tests that are due, the one under way first. A run keeps its champion's result."""
-        self._began = 0.0
         self._referee: GymEngine | None = None
         self._job = Job(self)
         self._job.finished.connect(self._conclude)
@@ -92,6 +91,8 @@ class Spotlight(QObject):
 
     def _follow(self) -> None:
         training = self._training
+        if self._referee and not training.state.active:
+            self._referee.ease = 0.0
         if training.state is State.PREPARING and not training.run:
             self._waiting_for_champion = self.guest
         if training.champion and training.run:
@@ -120,12 +121,12 @@ class Spotlight(QObject):
         if not tests:
             self._job.cancel()
         elif tests[:1] != under_way or not self._job.busy:
-            self._began = monotonic()
             self._job.start(lambda halt: self._test(*tests[0], halt))
 
     def _test(self, pilot: Pilot, run: Run | None, halt: Halt) -> Score:
         self._referee = referee = self._referee or GymEngine(1)
-        referee.halt = halt
+        hurried = self._training.state.active and isinf(self._training.pace.rate)
+        referee.halt, referee.ease = halt, _EASE if run and hurried else 0.0
         ensure_compiled("flying", halt)
         if run:
             return score_champion(run, pilot, referee)
@@ -139,8 +140,7 @@ class Spotlight(QObject):
         else:
             self._champion_score = score if run == self._run else self._champion_score
             self.scored.emit(run)
-        took = monotonic() - self._began
-        self._rest.start(round(1000 * max(REST_SECONDS, _REST_RATIO * took)) if run else 0)
+        self._rest.start(_REST_MS if run else 0)
         self._schedule(rest)
         self.changed.emit()
 

@@ -26,7 +26,7 @@ from studio.render.colours import Colours
 
 _EMPTY = Chart("", empty="Press Start, and the learning curves will grow here.")
 _HINT = "Click to replay, Shift+click to add side by side"
-_DUTY = 0.05  # the share of a core that redrawing may take from training
+_DUTY = 0.03  # the share of a core that redrawing may take from training
 
 
 class CurvesTab(QScrollArea):
