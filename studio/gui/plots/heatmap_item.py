@@ -84,7 +84,8 @@ class HeatmapItem(pg.GraphicsWidget):
 
         def legibility(across: int) -> float:
             wide, tall = grid_size(across)
-            return min(wide / columns / 1.6, tall / rows)
+            filled = count / (across * ceil(count / across))  # An empty place looks like a fault.
+            return min(wide / columns / 1.6, tall / rows) * filled
 
         across = max(range(1, count + 1), key=legibility)
         wide, tall = grid_size(across)

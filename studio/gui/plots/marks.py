@@ -16,6 +16,7 @@ from studio.gui.plots.thinning import Range, Trace
 from studio.render.colours import Colours, mixed
 from studio.task import Array
 
+_DASH_PERIOD = 12  # pixels
 _FAR = 1e5  # pixels; Qt's rasteriser misbehaves much beyond
 
 
@@ -87,11 +88,15 @@ def paint_points(
         pen = QPen(colour, series.width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
         painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        if quick and len(trace.x) > 60 and not series.dashed:
+        if quick and len(trace.x) > 60:
             spots = np.stack([frame.across(trace.x), frame.down(trace.y)], axis=1)
+            ends = np.hstack([spots[:-1], spots[1:]])
+            if series.dashed:
+                ends = ends[ends[:, 0] % _DASH_PERIOD < _DASH_PERIOD / 2]
             strokes = pg.Qt.internals.PrimitiveArray(QLineF, 4)
-            strokes.resize(len(spots) - 1)
-            strokes.ndarray()[:] = np.hstack([spots[:-1], spots[1:]])
+            strokes.resize(len(ends))
+            strokes.ndarray()[:] = ends
+            pen.setStyle(Qt.PenStyle.SolidLine)
             pen.setCapStyle(Qt.PenCapStyle.SquareCap)
             painter.setPen(pen)
             painter.drawLines(*strokes.drawargs())

@@ -171,7 +171,7 @@ class CompareTab(QWidget):
         columns = differences(records)
         self.table.clear()
         self.table.setColumnCount(2 + len(columns))
-        self.table.setHeaderLabels(["Run", *columns, "Gymnasium score"])
+        self.table.setHeaderLabels(["Run", "Gymnasium score", *columns])
         for row, record in enumerate(records):
             entry = self._runs.entries[record.run.folder]
             tested = entry.score and not entry.outdated
@@ -179,7 +179,7 @@ class CompareTab(QWidget):
                 with_world(str(entry.score.estimate), entry.world) if entry.score and tested else ""
             )
             item = QTreeWidgetItem(
-                self.table, [record.name, *(c[row] or "–" for c in columns.values()), score]
+                self.table, [record.name, score, *(c[row] or "–" for c in columns.values())]
             )
             item.setIcon(0, icon("swatch", self.plot.colours.run(swatches[record.run.folder])))
         for column in range(self.table.columnCount()):

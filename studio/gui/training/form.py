@@ -4,7 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QFrame,
     QGridLayout,
@@ -47,6 +47,7 @@ class Form(QWidget):
         self.advanced.setCheckable(True)
         self.advanced.setIconSize(QSize(12, 12))
         self.advanced.toggled.connect(self._unfold)
+        self.advanced.toggled.connect(lambda: QTimer.singleShot(0, self, self._reveal))
         self.summary = label(role="caption", wrap=True)
         self.summary.setMinimumWidth(1)
         self.difference, self.revert = ShortLabel("caption"), link("Revert")
@@ -135,6 +136,11 @@ class Form(QWidget):
     def _unfold(self) -> None:
         self._rest.setVisible(self.advanced.isChecked())
         self.advanced.setIcon(icon("down" if self.advanced.isChecked() else "right", EITHER_THEME))
+
+    def _reveal(self) -> None:
+        """Unfolded options would otherwise lie out of sight."""
+        top = self.advanced.y() if self.advanced.isChecked() else 0
+        self._scroll.verticalScrollBar().setValue(top)
 
     def _choose_preset(self) -> None:
         config = make_config({"preset": self.preset.currentData()})

@@ -75,7 +75,7 @@ def test_ticked_runs_overlay_fold_and_list_their_differences(launch, trained):
     np.testing.assert_allclose(folded.spread, np.std(seeds, axis=0, ddof=1))
     assert alone.label == "ga-3" and alone.colour != folded.colour
     heads = compare.table.headerItem()
-    assert [heads.text(column) for column in (1, 2)] == ["population", "seed"]
+    assert [heads.text(column) for column in (2, 3)] == ["population", "seed"]
 
     user.click(compare.fold, QPoint(6, 10))
     user.choose(compare.measure, "Mean training reward")
