@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from studio.errors import InputError
-from studio.files import explained
+from studio.files import explained, write_file
 from studio.formats.genome import save_genome
 from studio.lab.checkpoint import Checkpoint
 from studio.lab.names import CHAMPION
 from studio.lab.run import CHAMPIONS, EPISODE_LOG, HISTORY, LAST, SNAPSHOTS, Run
-from studio.lab.tables import Columns, append_rows
+from studio.lab.tables import Columns, append_rows, read_log
 from studio.pilot import Pilot
 
 _LOGS = {HISTORY: "history_bytes", EPISODE_LOG: "episode_log_bytes"}
@@ -26,8 +26,10 @@ class Ledger:
         self._sizes = {log: getattr(checkpoint.progress, size) for log, size in _LOGS.items()}
         for log, size in self._sizes.items():
             path = run.folder / log
-            if size and not (path.is_file() and path.stat().st_size >= size):
+            if len(text := read_log(path, size) if path.is_file() else "") < size:
                 raise InputError(f"Cannot resume {run.folder}: its {log} is missing or cut short.")
+            if size and path.stat().st_size != size:
+                write_file(path, text.encode())
         with explained("write to", run.folder):
             for kind in CHAMPIONS, SNAPSHOTS:
                 for iteration, path in run.genomes(kind).items():

@@ -27,13 +27,17 @@ def append_rows(
     return size
 
 
+def read_log(path: Path, size: int) -> str:
+    """As it was written, even if a Windows editor or git has since changed its line endings."""
+    with explained("read", path), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(size)
+
+
 def read_columns(path: Path, size: int) -> dict[str, Array]:
     if size == 0:
         return {}
-    with explained("read", path), path.open("rb") as file:
-        content = file.read(size)
+    text = io.StringIO(read_log(path, size))
     try:
-        text = io.StringIO(content.decode())
         names = text.readline().strip().split(",")
         return dict(zip(names, np.loadtxt(text, delimiter=",", ndmin=2).T.copy(), strict=True))
     except ValueError as error:

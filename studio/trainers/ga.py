@@ -194,7 +194,7 @@ def cross(
     crossing = rng.random(len(children)) < o.crossover_probability
     if o.crossover == "uniform":
         taken = rng.integers(0, 2, children.shape, np.bool_) & crossing[:, None]
-        own, theirs = children.view(np.int32), genes[mates].view(np.int32)
+        own, theirs = (array.view(f"i{genes.itemsize}") for array in (children, genes[mates]))
         own ^= (own ^ theirs) * taken  # np.where would stall on a branch for each gene.
         return
     cuts = rng.integers(1, children.shape[1], len(children))

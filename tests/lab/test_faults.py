@@ -95,6 +95,14 @@ def test_what_cannot_be_recovered_is_explained_and_left_alone(halfway, pattern, 
     assert sorted(halfway.folder.rglob("*.genome")) == genomes
 
 
+def test_a_history_saved_again_by_windows_is_read_and_resumed(halfway, expected, fingerprint):
+    path, means = halfway.folder / "history.csv", halfway.history()["mean"].tolist()
+    path.write_text(path.read_text(), "utf-8-sig", newline="\r\n")
+    assert halfway.history()["mean"].tolist() == means
+    list(session.train(halfway))
+    assert fingerprint(halfway) == expected
+
+
 def test_a_run_from_a_newer_version(halfway, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint, "VERSION", 2)
