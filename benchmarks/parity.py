@@ -23,6 +23,7 @@ TRAININGS = [
     {"preset": "ga", "wind": True},
     {"preset": "ga", "actions": "discrete", "wind": True},
     {"preset": "ga", "gravity": -5.0},
+    {"preset": "ga", "gravity": -11.9},
     {"preset": "ga-classic"},
     {"preset": "es", "iterations": 600},
     {"preset": "es", "iterations": 600, "actions": "discrete"},

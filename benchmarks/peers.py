@@ -11,6 +11,7 @@ from benchmarks.measure import command, measure, row, spread
 
 ROUNDS = 3  # Peers and studio take turns, so that a noisy minute falls on both.
 LANDERS = 256
+ON_GYMNASIUM = "--engine=gymnasium", "--iterations=2"
 
 
 def _random_steps(envs: Any, seconds: float = 2.0) -> float:
@@ -25,8 +26,8 @@ def _random_steps(envs: Any, seconds: float = 2.0) -> float:
     return taken / elapsed
 
 
-def _training_steps(threads: int) -> float:
-    result = command("train", "--preset=ga", f"--threads={threads}", "--json").result
+def _training_steps(threads: int, *flags: str) -> float:
+    result = command("train", "--preset=ga", f"--threads={threads}", "--json", *flags).result
     return result["steps"] / result["train_seconds"]
 
 
@@ -45,8 +46,10 @@ def steps() -> None:
         ("EnvPool", 1): lambda: _random_steps(pool(1)),
         ("make_vec(256)", 1): lambda: _random_steps(studio.make_vec(LANDERS)),
         ("Training ga", 1): lambda: _training_steps(1),
+        ("Training ga on Gymnasium", 1): lambda: _training_steps(1, *ON_GYMNASIUM),
         ("EnvPool", 2): lambda: _random_steps(pool(2)),
         ("Training ga", 2): lambda: _training_steps(2),
+        ("Training ga on Gymnasium", 2): lambda: _training_steps(2, *ON_GYMNASIUM),
     }
     rounds = [{key: run() for key, run in contenders.items()} for _ in range(ROUNDS)]
     rates = {key: median(each[key] for each in rounds) for key in contenders}
