@@ -11,6 +11,7 @@ USUAL = {
     "steps": peers.steps,
     "solve": peers.solve,
     "vectors": vectors.instructions,
+    "flight": parity.flight,
     "parity": parity.parity,
     "features": features.features,
     "launch": window.launches,

@@ -18,7 +18,7 @@ class GAOptions(EvolutionOptions):
         256, "Population", "Genomes in each generation.", main=True, ge=2, le=100_000
     )
     episodes_per_genome: int = option(
-        2,
+        3,
         "Episodes per genome",
         "Fitness is the mean over this many fresh episodes. More tell a good genome from a lucky "
         "one, and take longer.",

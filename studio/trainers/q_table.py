@@ -22,6 +22,9 @@ from studio.trainers.qlearning import (
 # The outermost bin edges for x, y, vx, vy, angle and spin. Anything beyond falls in an outer bin.
 LOW = np.array([-0.3, 0.05, -0.3, -0.6, -0.2, -0.2])
 HIGH = np.array([0.3, 0.8, 0.3, 0.0, 0.2, 0.2])
+# A lander at rest reads 0 give or take rounding. With an edge there, the table would learn to act
+# on the sign of that rounding, which is not the same on the two engines.
+NUDGE = 0.02
 
 
 class QTableOptions(OptimistOptions):
@@ -47,7 +50,7 @@ class QTable(QLearner[QTableOptions]):
     def _edges(self) -> Array:
         count = self.options.bins - 1
         shares = np.linspace(0, 1, count) if count > 1 else np.array([0.5])
-        return (LOW[:, None] + (HIGH - LOW)[:, None] * shares).astype(np.float32)
+        return (NUDGE + LOW[:, None] + (HIGH - LOW)[:, None] * shares).astype(np.float32)
 
     @property
     def summary(self) -> str:

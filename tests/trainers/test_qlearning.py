@@ -121,3 +121,10 @@ def test_a_table_shows_its_size_and_refuses_one_that_cannot_fit():
     )
     with pytest.raises(InputError, match=r"1,024,000,000 entries.*limit"):
         make_trainer(make_config({"preset": "q-table", "bins": 20}))
+
+
+@pytest.mark.parametrize("bins", range(2, 9))
+def test_rounding_at_rest_does_not_change_a_tables_cell(fast, bins):
+    trainer = make_trainer(make_config({"preset": "q-table", "bins": bins}))
+    (policy,) = trainer.policies(trainer.start(fast))
+    assert abs(policy.edges).min() > 1e-3
