@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from studio.task import STEPS_PER_SECOND
 
-FRAME_MS = 17
+FRAME_MS = 18
 LONGEST_GAP = 0.1  # seconds: after a longer stall, the flight goes on from where it was
 
 

@@ -25,7 +25,7 @@ from studio.render.shot import duration, step_at
 from studio.task import STEPS_PER_SECOND, Array, Task
 
 PREFETCH = 0.8  # seconds before a reel ends: late, so that the next one has the newest champion
-FOLLOW_GAP = 0.1  # seconds between updates of the scrubber and the mind, while playing
+FOLLOW_GAP = 0.12  # seconds between updates of the scrubber and the mind, while playing
 EMPTY = "Press Start to train a pilot, or drop a genome here to watch it fly."
 RETRY = "Press Next seed to try again."
 PREPARING = "Preparing the flight…"

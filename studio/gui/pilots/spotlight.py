@@ -16,7 +16,7 @@ from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 
 _REST_MS = 2000  # between tests while training
-_EASE = 9.0  # Beside training that runs flat out, a test works a tenth of the time.
+_EASE = 15.0  # Beside training that runs flat out, a test works a sixteenth of the time.
 
 
 class Spotlight(QObject):

@@ -16,7 +16,7 @@ from studio.pilot import Pilot
 from studio.sim.engine import Halt
 
 PACES = (1, 2, 5, 10, 20, 50, inf)  # iterations a second
-BATCH_SECONDS = 0.1
+BATCH_SECONDS = 0.2
 
 
 @dataclass
