@@ -78,6 +78,11 @@ class Fleet(ABC):
         )
         self.flying = self.flying[:flying]
 
+    def fly_out(self, choose: Callable[["Fleet"], Array]) -> Episodes:
+        while len(self.flying):
+            self.step(choose(self))
+        return self.episodes
+
     @property
     def episodes(self) -> Episodes:
         """The totals so far."""
@@ -149,18 +154,18 @@ class Engine(ABC):
         self, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
     ) -> Episodes:
         """Fly one episode for each seed. In a population, members[i] flies seeds[i]."""
+        members = np.zeros(len(seeds), np.intp) if members is None else members
         parts = [self.journal.recall(seeds) if self.journal else Episodes.blank(seeds[:0])]
         self.steps += int(parts[0].lengths.sum())
         for start in range(len(parts[0]), len(seeds), self.batch):
             part = slice(start, start + self.batch)
-            fleet = self.launch(task, seeds[part])
-            choose = chooser(task, flyer, None if members is None else members[part])
-            while len(fleet.flying):
-                fleet.step(choose(fleet))
-            parts.append(fleet.episodes)
+            parts.append(self._fly(task, flyer, seeds[part], members[part]))
             if self.journal:
-                self.journal.enter(fleet.episodes)
+                self.journal.enter(parts[-1])
         return Episodes.joined(parts)
+
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
+        return self.launch(task, seeds).fly_out(chooser(task, flyer, members))
 
     def __enter__(self) -> Self:
         return self

@@ -2,6 +2,8 @@
 
 import multiprocessing
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -10,9 +12,12 @@ import numpy as np
 from studio.errors import Halted, StudioError
 from studio.policy import INPUTS
 from studio.seeds import Seeds
-from studio.sim.engine import Engine, Fleet, Halt
+from studio.sim.engine import Engine, Fleet, Flyer, Halt, chooser
 from studio.sim.gym_worker import serve
-from studio.task import Array, Outcome, Task
+from studio.task import Array, Episodes, Outcome, Task
+
+Call = tuple[Any, ...]
+"""The name of a method of `gym_worker`, then its arguments."""
 
 STINT = 0.02  # seconds of work between an eased engine's rests
 
@@ -37,7 +42,7 @@ class _Worker:
         theirs.close()
         self.owes_answer = False
 
-    def ask(self, call: tuple[Any, ...], halt: Halt) -> None:
+    def ask(self, call: Call, halt: Halt) -> None:
         if self.owes_answer:  # to a call that was halted
             self.answer(halt)
         self.connection.send(call)
@@ -69,20 +74,20 @@ class GymEngine(Engine):
         self._hire()
 
     def _hire(self) -> None:
-        self._workers = self._workers or [_Worker() for _ in range(self.threads)]
+        self._workers += [_Worker() for _ in range(self.threads - len(self._workers))]
 
-    def call(self, calls: Sequence[tuple[Any, ...] | None]) -> list[Any]:
+    def call(self, workers: Sequence[_Worker], calls: Sequence[Call | None]) -> list[Any]:
         """Give each worker its call, all at once, and return the answers to those not None."""
         if self.ease and (worked := perf_counter() - self._rested) > STINT:
             self.halt.wait(self.ease * min(worked, 2 * STINT))
             self._rested = perf_counter()
-        busy = [(w, call) for w, call in zip(self._workers, calls, strict=False) if call]
+        busy = [(worker, call) for worker, call in zip(workers, calls, strict=True) if call]
         try:
             for worker, call in busy:
                 worker.ask(call, self.halt)
             return [worker.answer(self.halt) for worker, _ in busy]
         except (EOFError, OSError) as error:
-            self.close()
+            self._dismiss(workers)
             self.halt.check()
             raise StudioError(
                 "A Gymnasium worker process died, perhaps for lack of memory. Try again."
@@ -90,29 +95,51 @@ class GymEngine(Engine):
 
     def launch(self, task: Task, seeds: Seeds) -> Fleet:
         self._hire()
-        return _GymFleet(self, task, seeds)
+        return _GymFleet(self, self._workers[: len(seeds)], task, seeds)
+
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
+        """Each worker has a fleet and a thread of its own, so that none waits for another."""
+
+        def fly(worker: _Worker, share: Array) -> Episodes:
+            fleet = _GymFleet(self, [worker], task, seeds[share])
+            return fleet.fly_out(chooser(task, flyer, members[share]))
+
+        self._hire()
+        workers, steps = self._workers[: len(seeds)], self.steps
+        shares = np.array_split(np.arange(len(seeds)), len(workers))
+        with ThreadPoolExecutor(len(workers), "gymnasium") as pool:
+            episodes = Episodes.joined(list(pool.map(fly, workers, shares)))
+        self.steps = steps + int(episodes.lengths.sum())  # The threads raced to count them.
+        return episodes
 
     def warm_up(self) -> None:
         self.launch(Task(), np.arange(self.threads))
 
     def close(self) -> None:
-        while self._workers:
-            self._workers.pop().close()
+        self._dismiss(self._workers[:])
+
+    def _dismiss(self, workers: Sequence[_Worker]) -> None:
+        for worker in workers:
+            if worker in self._workers:
+                self._workers.remove(worker)
+                worker.close()
 
 
 class _GymFleet(Fleet):
     """With n workers, worker w flies landers w, w + n, w + 2n and so on."""
 
-    def __init__(self, engine: GymEngine, task: Task, seeds: Seeds) -> None:
+    def __init__(
+        self, engine: GymEngine, workers: Sequence[_Worker], task: Task, seeds: Seeds
+    ) -> None:
         super().__init__(engine, seeds)
-        self._call = engine.call
-        self._shares = n = min(engine.threads, len(seeds))
+        self._call = partial(engine.call, workers)
+        self._shares = n = len(workers)
         settings = gymnasium_settings(task)
         self.observations[:] = self._gather(
             [("launch", settings, seeds[worker::n].tolist()) for worker in range(n)]
         )
 
-    def _gather(self, calls: Sequence[tuple[Any, ...]]) -> Array:
+    def _gather(self, calls: Sequence[Call]) -> Array:
         answers = self._call(calls)
         merged = np.empty((len(self.outcomes), *np.shape(answers[0])[1:]))
         for worker, answer in enumerate(answers):

@@ -1,8 +1,6 @@
 """A process that steps real Gymnasium landers. It imports little else, so it starts quickly."""
 
-import os
 import signal
-import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -49,10 +47,6 @@ class _Landers:
 def serve(connection: Connection) -> None:
     """Answer calls until the other end closes, which it does even when its process is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    if sys.platform == "linux":
-        # Or a woken worker takes its parent's core before the other workers have been asked.
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     landers = _Landers()
     with suppress(EOFError, OSError):
         while True:

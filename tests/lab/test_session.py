@@ -62,19 +62,19 @@ def test_a_slow_generation_resumes_from_the_episodes_that_it_had_scored(
     config = tiny(engine="gymnasium", population=40, iterations=1)
     unbroken, broken, halt = create_run(config), create_run(config), Halt()
     list(session.train(unbroken))
-    launch, sizes = GymEngine.launch, []
+    fly, sizes = GymEngine._fly, []
 
-    def counted(engine, task, seeds):
+    def counted(engine, task, flyer, seeds, members):
         sizes.append(len(seeds))
-        if sizes == [1, 50, 30]:
+        if sizes == [50, 30]:
             halt.set()
-        return launch(engine, task, seeds)
+        return fly(engine, task, flyer, seeds, members)
 
-    monkeypatch.setattr(GymEngine, "launch", counted)
+    monkeypatch.setattr(GymEngine, "_fly", counted)
     assert list(session.train(broken, threads=1, halt=halt))[-1].progress.iteration == 0
     sizes.clear()
     list(session.train(broken, threads=1))
-    assert sizes[:2] == [1, 30]
+    assert sizes[0] == 30
     assert fingerprint(broken) == fingerprint(unbroken)
 
 
