@@ -16,7 +16,7 @@ from studio.gui.plots.thinning import Range, Trace
 from studio.render.colours import Colours, mixed
 from studio.task import Array
 
-_DASH_PERIOD = 12  # pixels
+_DASH = 6  # pixels across, and as many for the gap
 _FAR = 1e5  # pixels; Qt's rasteriser misbehaves much beyond
 
 
@@ -69,6 +69,19 @@ def paint_fill(painter: QPainter, frame: Frame, trace: Trace, colours: Colours) 
         painter.drawPolygon(frame.polygon(np.append(x, x[::-1]), np.append(high, low[::-1])))
 
 
+def _strokes(x: Array, y: Array) -> Array:
+    return np.stack([x[:-1], y[:-1], x[1:], y[1:]], axis=1)
+
+
+def _dashes(x: Array, y: Array, box: QRectF) -> Array:
+    """Cut the line into upright strips, and keep its strokes in every other one."""
+    cuts = np.arange(box.left(), box.right() + _DASH, _DASH)
+    inside = cuts[(cuts > x[0]) & (cuts < x[-1])]
+    places = x.searchsorted(inside)
+    ends = _strokes(np.insert(x, places, inside), np.insert(y, places, np.interp(inside, x, y)))
+    return ends[cuts.searchsorted(ends[:, 0], "right") % 2 == 1]
+
+
 def paint_points(
     painter: QPainter, frame: Frame, trace: Trace, colours: Colours, quick: bool
 ) -> None:
@@ -81,18 +94,16 @@ def paint_points(
         painter.setBrush(colour)
         spots = np.stack([frame.across(trace.x), frame.down(trace.y)], axis=1)
         _, distinct = np.unique(spots.round() @ (4 * _FAR, 1), return_index=True)
-        for x, y in spots[distinct].tolist():
-            painter.drawEllipse(QPointF(x, y), radius, radius)
+        for spot in spots[distinct].tolist():
+            painter.drawEllipse(QPointF(*spot), radius, radius)
     elif isinstance(series, Line) and len(trace.x):
         style = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
         pen = QPen(colour, series.width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
         painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if quick and len(trace.x) > 60:
-            spots = np.stack([frame.across(trace.x), frame.down(trace.y)], axis=1)
-            ends = np.hstack([spots[:-1], spots[1:]])
-            if series.dashed:
-                ends = ends[ends[:, 0] % _DASH_PERIOD < _DASH_PERIOD / 2]
+            x, y = frame.across(trace.x), frame.down(trace.y)
+            ends = _dashes(x, y, frame.box) if series.dashed else _strokes(x, y)
             strokes = pg.Qt.internals.PrimitiveArray(QLineF, 4)
             strokes.resize(len(ends))
             strokes.ndarray()[:] = ends

@@ -9,17 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from studio.gui.figures.record import Log, trailing_mean
 from studio.gui.plots.export import export_figure, svg_bytes
 from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Dots, Heatmap, Line, histogram
+from studio.gui.plots.marks import Frame, paint_points
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.style import Style
 from studio.gui.plots.table import csv_bytes
-from studio.gui.plots.thinning import traces
+from studio.gui.plots.thinning import Trace, traces
 from studio.render.colours import LIGHT
 
 X = np.arange(1.0, 201)
@@ -144,3 +145,17 @@ def test_the_wheel_zooms_and_the_export_follows(plot):
     assert 1 < low < 100 < high < 200
     turn(-10)
     assert plot.as_seen().x_range is None
+
+
+@pytest.mark.parametrize("points", [61, 100, 5000])
+@pytest.mark.parametrize("width", [720, 1200])
+def test_dashes_are_even_however_far_apart_the_points_lie(qapp, points, width):
+    x = np.linspace(0, 1, points)
+    trace = Trace(Line("", x, x * 0, dashed=True), x, x * 0)
+    image = QImage(width, 9, QImage.Format.Format_Grayscale8)
+    image.fill(255)
+    with QPainter(image) as painter:
+        paint_points(painter, Frame(QRectF(image.rect()), (0, 1), (-1, 1)), trace, LIGHT, True)
+    inked = np.asarray(image.constBits()).reshape(9, width)[4] < 255
+    stretches = np.diff(np.flatnonzero(np.diff(inked)), prepend=0, append=width)
+    assert stretches.max() <= 9
