@@ -10,13 +10,11 @@ from studio.task import Array, Episodes, Outcome, Task
 
 
 class EnvPoolEngine(FastEngine):
-    def score(
-        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
-    ) -> Episodes:
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
         import envpool
 
         if isinstance(flyer, Network):
-            flyer, members = flyer.alone, np.zeros(len(seeds), np.intp)
+            flyer = flyer.alone
         pool = envpool.make_gymnasium(
             "LunarLanderContinuous-v3",
             num_envs=len(seeds),
@@ -33,7 +31,6 @@ class EnvPoolEngine(FastEngine):
             episodes.lengths[rows] += 1
             episodes.outcomes[rows] = np.where(rewards == 100, Outcome.LANDED, Outcome.CRASHED)
             observations, rows = observations[flying], rows[flying]
-        self.steps += int(episodes.lengths.sum())
         return episodes
 
 

@@ -66,8 +66,11 @@ class Fleet(ABC):
 
     def step(self, actions: Array) -> None:
         """Take one action for each lander. Those whose episodes are over stay as they ended."""
-        self._engine.halt.check()
         self._engine.steps += len(self.flying)
+        self._step(actions)
+
+    def _step(self, actions: Array) -> None:
+        self._engine.halt.check()
         commands = actions.astype(np.float32, order="C", copy=False).reshape(len(actions), -1)
         self._advance(commands)
         began, self._clock = self._clock, perf_counter()
@@ -79,8 +82,9 @@ class Fleet(ABC):
         self.flying = self.flying[:flying]
 
     def fly_out(self, choose: Callable[["Fleet"], Array]) -> Episodes:
+        """For `Engine.score`, which counts the steps itself."""
         while len(self.flying):
-            self.step(choose(self))
+            self._step(choose(self))
         return self.episodes
 
     @property
@@ -156,13 +160,14 @@ class Engine(ABC):
         """Fly one episode for each seed. In a population, members[i] flies seeds[i]."""
         members = np.zeros(len(seeds), np.intp) if members is None else members
         parts = [self.journal.recall(seeds) if self.journal else Episodes.blank(seeds[:0])]
-        self.steps += int(parts[0].lengths.sum())
         for start in range(len(parts[0]), len(seeds), self.batch):
             part = slice(start, start + self.batch)
             parts.append(self._fly(task, flyer, seeds[part], members[part]))
             if self.journal:
                 self.journal.enter(parts[-1])
-        return Episodes.joined(parts)
+        episodes = Episodes.joined(parts)
+        self.steps += int(episodes.lengths.sum())
+        return episodes
 
     def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
         return self.launch(task, seeds).fly_out(chooser(task, flyer, members))

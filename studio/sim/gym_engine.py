@@ -105,12 +105,10 @@ class GymEngine(Engine):
             return fleet.fly_out(chooser(task, flyer, members[share]))
 
         self._hire()
-        workers, steps = self._workers[: len(seeds)], self.steps
+        workers = self._workers[: len(seeds)]
         shares = np.array_split(np.arange(len(seeds)), len(workers))
         with ThreadPoolExecutor(len(workers), "gymnasium") as pool:
-            episodes = Episodes.joined(list(pool.map(fly, workers, shares)))
-        self.steps = steps + int(episodes.lengths.sum())  # The threads raced to count them.
-        return episodes
+            return Episodes.joined(list(pool.map(fly, workers, shares)))
 
     def warm_up(self) -> None:
         self.launch(Task(), np.arange(self.threads))

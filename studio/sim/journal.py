@@ -1,7 +1,7 @@
 """Keeps the episodes that an unfinished iteration has scored, so that slow work is not lost.
 
-A generation on Gymnasium can take much longer than the time between checkpoints. An iteration asks
-for the same episodes in the same order each time it is tried, so a second try can read them back.
+A generation can take much longer than the time between checkpoints. An iteration asks for the same
+episodes in the same order each time it is tried, so a second try can read them back.
 """
 
 from collections.abc import Callable

@@ -9,6 +9,7 @@ from studio.lab.run import CHAMPIONS, SNAPSHOTS, list_runs
 from studio.lab.setup import create_run
 from studio.seeds import validation_seeds
 from studio.sim.engine import Halt
+from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine
 
 
@@ -56,21 +57,24 @@ def test_a_timed_run_leaves_a_config_that_repeats_it(tiny, fingerprint):
     assert run.config().stop == make_config().stop
 
 
+@pytest.mark.parametrize(("name", "kind"), [("gymnasium", GymEngine), ("fast", FastEngine)])
 def test_a_slow_generation_resumes_from_the_episodes_that_it_had_scored(
-    tiny, fingerprint, monkeypatch
+    tiny, fingerprint, monkeypatch, name, kind
 ):
-    config = tiny(engine="gymnasium", population=40, iterations=1)
+    config = tiny(engine=name, population=40, iterations=1)
     unbroken, broken, halt = create_run(config), create_run(config), Halt()
     list(session.train(unbroken))
-    fly, sizes = GymEngine._fly, []
+    fly, sizes = kind._fly, []
 
     def counted(engine, task, flyer, seeds, members):
-        sizes.append(len(seeds))
+        if engine.journal:  # A warm-up has none.
+            sizes.append(len(seeds))
         if sizes == [50, 30]:
             halt.set()
         return fly(engine, task, flyer, seeds, members)
 
-    monkeypatch.setattr(GymEngine, "_fly", counted)
+    monkeypatch.setattr(kind, "_fly", counted)
+    monkeypatch.setattr(FastEngine, "batch", 50)
     assert list(session.train(broken, threads=1, halt=halt))[-1].progress.iteration == 0
     sizes.clear()
     list(session.train(broken, threads=1))

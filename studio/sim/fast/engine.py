@@ -30,28 +30,19 @@ class FastEngine(Engine):
         return _FastFleet(self, task, seeds)
 
     def warm_up(self) -> None:
-        shape, steps = Shape((8, 2), ("linear",)), self.steps
-        self.score(Task(), shape.network(np.zeros(shape.genes)), np.arange(1))
-        self.steps = steps
+        shape = Shape((8, 2), ("linear",))
+        self._fly(Task(), shape.network(np.zeros(shape.genes)), np.arange(1), np.arange(1))
 
     def close(self) -> None:
         self._pool.shutdown()
 
-    def score(
-        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
-    ) -> Episodes:
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
         if isinstance(flyer, Network):
-            flyer, members = flyer.alone, np.zeros(len(seeds), np.intp)
+            flyer = flyer.alone
         if not isinstance(flyer, Population):
-            return super().score(task, flyer, seeds)
-        assert members is not None
-        plan, weights, world, starts = (
-            flyer.shape.plan,
-            flyer.weights,
-            world_of(task),
-            streams_for(seeds),
-        )
-
+            return super()._fly(task, flyer, seeds, members)
+        plan, weights = flyer.shape.plan, flyer.weights
+        world, starts = world_of(task), streams_for(seeds)
         results = np.empty((5, len(seeds)))
 
         def fly(share: Array) -> None:
@@ -78,12 +69,10 @@ class FastEngine(Engine):
         for future in futures:
             future.result()
         self.halt.check()
-        lengths = results[scoring.LENGTH].astype(np.int64)
-        self.steps += int(lengths.sum())
         return Episodes(
             seeds,
             results[scoring.SCORE],
-            lengths,
+            results[scoring.LENGTH].astype(np.int64),
             results[scoring.OUTCOME].astype(np.int8),
             results[scoring.FUEL],
             (results[scoring.FINAL_X] + 1) * (WIDTH / 2),
