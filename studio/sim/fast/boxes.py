@@ -13,7 +13,7 @@ from studio.sim.fast.state import Lander, Site
 PADDING = 0.1
 LEAD = 2.0  # A box that moves reaches this many steps ahead.
 _SEGMENT_PADDING = PADDING + SKIN / 2
-_HALF_WIDTH, _HALF_HEIGHT = map(float, LEG_FACES[:, :2].max(axis=0))
+_HALF_WIDTH, _HALF_HEIGHT = max(f.x for f in LEG_FACES), max(f.y for f in LEG_FACES)
 
 
 @inline

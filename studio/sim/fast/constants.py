@@ -1,6 +1,7 @@
 """The lander as Gymnasium builds it, and the tolerances of Box2D 2.3. In SI units."""
 
-from math import pi
+from math import hypot, pi
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,11 +25,25 @@ def _mass_properties(outline: Array, density: float) -> tuple[float, float, floa
     return float(masses.sum()), float(centre), float(inertia)
 
 
-def _faces(outline: Array) -> Array:
-    """A row for each face, anticlockwise: its first corner, its outward normal and its length."""
+class Face(NamedTuple):
+    """One side of an outline, anticlockwise: its first corner, outward normal and length."""
+
+    x: float
+    y: float
+    normal_x: float
+    normal_y: float
+    length: float
+
+
+Faces = tuple[Face, ...]
+"""A tuple, unlike an array, has its length in its type, so loops over it unroll and fold."""
+
+
+def _faces(outline: Array) -> Faces:
     along = np.roll(outline, -1, axis=0) - outline
     lengths = np.hypot(*along.T)
-    return np.column_stack([outline, along[:, 1] / lengths, -along[:, 0] / lengths, lengths])
+    table = np.column_stack([outline, along[:, 1] / lengths, -along[:, 0] / lengths, lengths])
+    return tuple(Face(*row) for row in table.tolist())
 
 
 DT = 1 / STEPS_PER_SECOND
@@ -37,7 +52,9 @@ HULL_MASS, HULL_CENTRE, HULL_INERTIA = _mass_properties(HULL_OUTLINE, 5.0)
 LEG_MASS, _, LEG_INERTIA = _mass_properties(LEG_OUTLINE, 1.0)
 TOTAL_MASS = HULL_MASS + 2 * LEG_MASS
 HULL_FACES, LEG_FACES = _faces(HULL_OUTLINE - (0, HULL_CENTRE)), _faces(LEG_OUTLINE)
-HULL_RADIUS, LEG_RADIUS = (float(np.hypot(*f[:, :2].T).max()) for f in (HULL_FACES, LEG_FACES))
+HULL_RADIUS, LEG_RADIUS = (
+    max(hypot(face.x, face.y) for face in faces) for faces in (HULL_FACES, LEG_FACES)
+)
 FRICTION = (0.1 * 0.2) ** 0.5
 
 # Both legs turn about the hull's origin, which lies this far inward and upward of a leg's centre.

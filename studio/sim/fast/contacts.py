@@ -11,12 +11,8 @@ from studio.kernels.jit import finite, inline, routine
 from studio.kernels.views import copy
 from studio.sim.fast.constants import LEG_FACES, LEG_RADIUS, SEGMENTS, SKIN
 from studio.sim.fast.geometry import (
-    NORMAL_X,
-    NORMAL_Y,
     Pose,
     Segment,
-    X,
-    Y,
     face_gap,
     ground_gap,
     near_segments,
@@ -56,7 +52,7 @@ def _facing(s: Segment) -> int:
 @inline
 def _face(index: int) -> Segment:
     first, second = LEG_FACES[index], LEG_FACES[(index + 1) % 4]
-    return Segment(first[X], first[Y], second[X], second[Y], first[NORMAL_X], first[NORMAL_Y])
+    return Segment(first.x, first.y, second.x, second.y, first.normal_x, first.normal_y)
 
 
 @finite

@@ -4,11 +4,9 @@ from math import floor, sqrt
 from typing import NamedTuple
 
 from studio.kernels.jit import finite
-from studio.sim.fast.constants import SEGMENT_WIDTH, SEGMENTS
+from studio.sim.fast.constants import SEGMENT_WIDTH, SEGMENTS, Faces
 from studio.sim.fast.state import Body, Site
-from studio.task import Array
 
-X, Y, NORMAL_X, NORMAL_Y, LENGTH = range(5)  # the columns of a table of faces
 LOOKAHEAD = 0.3  # m; small enough that a body is never near more than two segments
 
 
@@ -72,28 +70,28 @@ def segment_from(pose: Pose, site: Site, index: int, side: float) -> Segment:
 
 
 @finite
-def ground_gap(faces: Array, s: Segment) -> float:
+def ground_gap(faces: Faces, s: Segment) -> float:
     """The height of the lowest corner above the segment's line."""
     lowest = 1e9
-    for i in range(len(faces)):
-        lowest = min(lowest, s.nx * faces[i, X] + s.ny * faces[i, Y])
+    for face in faces:
+        lowest = min(lowest, s.nx * face.x + s.ny * face.y)
     return lowest - s.nx * s.ax - s.ny * s.ay
 
 
 @finite
-def face_gap(faces: Array, s: Segment) -> tuple[float, int]:
+def face_gap(faces: Faces, s: Segment) -> tuple[float, int]:
     """The face that the whole segment is furthest outside of, and how far."""
-    widest, face = -1e9, 0
-    for i in range(len(faces)):
-        nx, ny = faces[i, NORMAL_X], faces[i, NORMAL_Y]
+    widest, index = -1e9, 0
+    for i, face in enumerate(faces):
+        nx, ny = face.normal_x, face.normal_y
         nearest = min(nx * s.ax + ny * s.ay, nx * s.bx + ny * s.by)
-        gap = nearest - (nx * faces[i, X] + ny * faces[i, Y])
-        face, widest = i if gap > widest else face, max(gap, widest)
-    return widest, face
+        gap = nearest - (nx * face.x + ny * face.y)
+        index, widest = i if gap > widest else index, max(gap, widest)
+    return widest, index
 
 
 @finite
-def gap(faces: Array, s: Segment) -> float:
+def gap(faces: Faces, s: Segment) -> float:
     """The widest separation on any axis: negative for an overlap, and at most the distance."""
     return max(ground_gap(faces, s), face_gap(faces, s)[0])
 
@@ -107,12 +105,12 @@ def _squared_distance(x: float, y: float, ax: float, ay: float, dx: float, dy: f
 
 
 @finite
-def distance(faces: Array, s: Segment) -> float:
+def distance(faces: Faces, s: Segment) -> float:
     """Between shapes that do not overlap. It exceeds their gap only where corner meets corner."""
     least = 1e9
-    for i in range(len(faces)):
-        x, y = faces[i, X], faces[i, Y]
-        dx, dy = -faces[i, NORMAL_Y] * faces[i, LENGTH], faces[i, NORMAL_X] * faces[i, LENGTH]
+    for face in faces:
+        x, y = face.x, face.y
+        dx, dy = -face.normal_y * face.length, face.normal_x * face.length
         least = min(least, _squared_distance(x, y, s.ax, s.ay, s.bx - s.ax, s.by - s.ay))
         least = min(least, _squared_distance(s.ax, s.ay, x, y, dx, dy))
         least = min(least, _squared_distance(s.bx, s.by, x, y, dx, dy))
@@ -120,7 +118,7 @@ def distance(faces: Array, s: Segment) -> float:
 
 
 @finite
-def clearance_of(faces: Array, radius: float, site: Site, peak: float, pose: Pose) -> float:
+def clearance_of(faces: Faces, radius: float, site: Site, peak: float, pose: Pose) -> float:
     """A distance that the body surely has from the whole terrain."""
     above = pose.y - radius - peak
     if above > LOOKAHEAD:

@@ -16,6 +16,7 @@ from studio.sim.fast.constants import (
     SKIN,
     SLOP,
     VELOCITY_SWEEPS,
+    Faces,
 )
 from studio.sim.fast.contacts import gather_points, update_contact
 from studio.sim.fast.geometry import (
@@ -33,7 +34,6 @@ from studio.sim.fast.hips import Motion, set_motion
 from studio.sim.fast.points import Counts, lift_grip, prepare_grip, sweep_grip
 from studio.sim.fast.solver import drift, moved
 from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Grip, Lander, Path, Site
-from studio.task import Array
 
 TOLERANCE = SLOP / 4
 IMPACT_GAP = SLOP + TOLERANCE  # A body that keeps more than this from the ground has no impact.
@@ -50,7 +50,7 @@ def _pose_at(path: Path, body: Body, time: float) -> Pose:
 
 
 @routine
-def _gap_at(faces: Array, site: Site, index: int, path: Path, body: Body, time: float) -> float:
+def _gap_at(faces: Faces, site: Site, index: int, path: Path, body: Body, time: float) -> float:
     side = side_of(site, index, path.x, path.y)
     segment = segment_from(_pose_at(path, body, time), site, index, side)
     apart = gap(faces, segment)
@@ -58,7 +58,7 @@ def _gap_at(faces: Array, site: Site, index: int, path: Path, body: Body, time: 
 
 
 @routine
-def _impact_time(faces: Array, site: Site, index: int, path: Path, body: Body) -> float:
+def _impact_time(faces: Faces, site: Site, index: int, path: Path, body: Body) -> float:
     """The share of its path after which the body is one slop from a segment, or NEVER."""
     early, late = 0.0, 1.0
     early_gap = _gap_at(faces, site, index, path, body, early)
@@ -82,7 +82,7 @@ def _impact_time(faces: Array, site: Site, index: int, path: Path, body: Body) -
 
 @routine
 def _first_impact(
-    faces: Array, radius: float, site: Site, path: Path, body: Body, skipped: int
+    faces: Faces, radius: float, site: Site, path: Path, body: Body, skipped: int
 ) -> tuple[float, int]:
     """The earliest impact's time and segment. `skipped` has a bit for each segment to leave out."""
     earliest, struck = NEVER, -1
@@ -103,7 +103,7 @@ def _wind_back(path: Path, body: Body, time: float) -> None:
 
 @inline
 def _is_clear(
-    faces: Array, radius: float, lander: Lander, site: Site, path: Path, body: Body
+    faces: Faces, radius: float, lander: Lander, site: Site, path: Path, body: Body
 ) -> bool:
     """Renew a body's clearance, and say whether that alone rules an impact out."""
     path.clearance = clearance_of(faces, radius, site, lander.peak, pose_of(body))

@@ -81,8 +81,8 @@ class Lander:
     scatter_across: Vector
     wind: Vector
     twist: Vector
-    touching: Vector  # contact points on both legs
-    benched: Vector  # 1 if this step needs the full solver
+    touching: Vector  # the most contact points on either leg
+    effort: Vector  # that the full solver must make in this step, or 0 in free flight
     peak: Vector  # the terrain's highest point
     wrecked: Vector  # 1 once the hull has touched the ground
     stillness: Vector  # seconds for which all three bodies have been still
@@ -200,13 +200,13 @@ def lander(memory: Array, index: int) -> Lander:
 
 
 @inline
-def benches(memory: Array, block: int) -> Bench:
-    return _wide_bench(memory, block * _ROW + _BENCH)
+def benches(memory: Array) -> Bench:
+    return _wide_bench(memory, _BENCH)
 
 
 @inline
 def bench(memory: Array, seat: int) -> Bench:
-    return _bench(memory, seat // LANES * _ROW + _BENCH + seat % LANES)
+    return _bench(memory, _BENCH + seat)
 
 
 @inline

@@ -33,13 +33,18 @@ from studio.sim.fast.state import (
 )
 from studio.task import Array
 
+# How much of the full solver a lander is likely to need.
+CALM = 1.0  # It settled at once in its last solve.
+RESTLESS = 2.0
+AWKWARD = 3.0  # A leg has several points on the ground, which makes each sweep longer.
+
 
 @inline
 def _find_contacts(one: Lander, ground: Site) -> None:
     points = 0.0
     for side in range(2):
         if one.paths[side].clearance <= SKIN or one.touching > 0:
-            points += update_foot(one, ground, side)
+            points = max(points, update_foot(one, ground, side))
     one.touching = points
     path = one.paths[HULL_PATH]
     if path.clearance <= SKIN:
@@ -89,14 +94,15 @@ def _begin(memory: Array, streams: Array, world: World, number: int) -> None:
     airborne = alive & (block.touching == 0.0)
     if bits(airborne):
         airborne = solve_airborne(rig, airborne)
-        solve_positions(rig, benches(memory, number).grips, 0, airborne)
-    block.benched = where(alive & ~airborne, 1.0, 0.0)
+        solve_positions(rig, benches(memory).grips, 0, airborne)
+    effort = where(block.touching > 1.0, AWKWARD, where(rig.restless > 0.0, RESTLESS, CALM))
+    block.effort = where(alive & ~airborne, effort, 0.0)
 
 
 @inline
 def _seat(memory: Array, index: int, seat: int) -> None:
-    if seat % LANES == 0:
-        fresh = benches(memory, seat // LANES)
+    if seat == 0:
+        fresh = benches(memory)
         fresh.source = fresh.source * 0.0 - 1.0
         for side in range(2):
             for number in range(2):
@@ -118,24 +124,31 @@ def _unseat(memory: Array, seat: int) -> None:
 
 
 @routine
+def _solve_bench(memory: Array, seats: int) -> None:
+    full = benches(memory)
+    seated = full.source >= 0.0
+    solve_velocities(full, seated)
+    solve_positions(full.rig, full.grips, 1, seated)
+    for seat in range(seats):
+        _unseat(memory, seat)
+
+
+@routine
 def _solve_grounded(memory: Array) -> None:
+    """A bench works as hard as its hardest lander needs, so like is seated with like."""
     seats = 0
-    for restless in (True, False):  # A bench sweeps for as long as its slowest lander needs.
+    for effort in CALM, RESTLESS, AWKWARD:
         for number in range(len(memory)):
-            block = landers(memory, number)
-            lanes = bits(block.rig.restless > 0.0)
-            lanes = bits(block.benched > 0.0) & (lanes if restless else ~lanes)
+            lanes = bits(landers(memory, number).effort == effort)
             while lanes:
                 index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
                 _seat(memory, index, seats)
                 seats += 1
-    for first in range(0, seats, LANES):
-        full = benches(memory, first // LANES)
-        seated = full.source >= 0.0
-        solve_velocities(full, seated)
-        solve_positions(full.rig, full.grips, 1, seated)
-        for seat in range(first, min(first + LANES, seats)):
-            _unseat(memory, seat)
+                if seats == LANES:
+                    _solve_bench(memory, seats)
+                    seats = 0
+    if seats:
+        _solve_bench(memory, seats)
 
 
 @routine
@@ -167,7 +180,7 @@ def advance(memory: Array, streams: Array, world: World) -> None:
     """Step with the engine power that the caller has set. The caller also retires the finished."""
     for number in range(len(memory)):
         block = landers(memory, number)
-        block.benched = block.alive
+        block.effort = block.alive * 0.0
         if bits(block.alive > 0.0):
             _begin(memory, streams, world, number)
     _solve_grounded(memory)
