@@ -4,13 +4,14 @@ Kernels written with it always use the processor's vector instructions, whatever
 every lane goes through the same operations in the same order. So a result never depends on which
 lane held it or on what the other lanes held.
 
-Comparisons give masks, which combine with `&`, `|` and `~`. `where`, `min`, `max`, `abs` and `sqrt`
-take vectors and plain numbers alike.
+Comparisons give masks, which combine with `&`, `|` and `~`. `where`, `bits`, `min`, `max`, `abs`,
+`floor` and `sqrt` take vectors and plain numbers alike.
 """
 
 import operator
 from collections.abc import Callable
-from math import prod, sqrt
+from functools import partial
+from math import floor, prod, sqrt
 from typing import Any
 
 import numpy as np
@@ -117,12 +118,14 @@ def _define_operators() -> None:
     _closed(operator.neg, VectorType, 1, lambda b, x: b.fneg(x))
     _closed(abs, VectorType, 1, lambda b, x: _call(b, "fabs", x))
     _closed(sqrt, VectorType, 1, lambda b, x: _call(b, "sqrt", x))
+    _closed(floor, VectorType, 1, lambda b, x: _call(b, "floor", x))
     _closed(round, VectorType, 1, lambda b, x: _call(b, "rint", x))
     _closed(operator.invert, MaskType, 1, lambda b, x: b.xor(x, x.type([1] * x.type.count)))
     for function in operator.and_, operator.iand:
         _closed(function, MaskType, 2, lambda b, x, y: b.and_(x, y))
     for function in operator.or_, operator.ior:
         _closed(function, MaskType, 2, lambda b, x, y: b.or_(x, y))
+    _closed(operator.xor, MaskType, 2, lambda b, x, y: b.xor(x, y))
 
 
 _define_operators()
@@ -130,14 +133,24 @@ _define_operators()
 
 @intrinsic
 def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
-    """`yes` in the lanes where the mask holds, and `no` in the others."""
-    result = VectorType(mask.width) if isinstance(mask, MaskType) else types.float64
+    """`yes` in the lanes where the mask holds, and `no` in the others. Both may be named tuples."""
+    number = VectorType(mask.width) if isinstance(mask, MaskType) else types.float64
+    named = isinstance(yes, types.BaseNamedTuple)
+    result = types.NamedUniTuple(number, len(yes), yes.instance_class) if named else number
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        pairs = zip(args[1:], sig.args[1:], strict=True)
-        if isinstance(mask, MaskType):
-            return builder.select(args[0], *(spread(context, builder, *p, result) for p in pairs))
-        return builder.select(args[0], *(context.cast(builder, *p, result) for p in pairs))
+        convert = partial(spread, context) if isinstance(mask, MaskType) else context.cast
+
+        def select(values: Any, kinds: Any) -> Any:
+            pairs = zip(values, kinds, strict=True)
+            return builder.select(args[0], *(convert(builder, *p, number) for p in pairs))
+
+        if not named:
+            return select(args[1:], (yes, no))
+        fields = zip(*(cgutils.unpack_tuple(builder, arg) for arg in args[1:]), strict=True)
+        return context.make_tuple(
+            builder, result, list(map(select, fields, zip(yes, no, strict=True)))
+        )
 
     return result(mask, yes, no), emit
 
@@ -147,7 +160,8 @@ def bits(_: Any, mask: Any) -> Any:
     """The mask as an integer, lane 0 lowest. It is true when any lane is."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.width)), ir.IntType(64))
+        lanes = ir.IntType(mask.width if isinstance(mask, MaskType) else 1)
+        return builder.zext(builder.bitcast(args[0], lanes), ir.IntType(64))
 
     return types.int64(mask), emit
 

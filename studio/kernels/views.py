@@ -141,9 +141,21 @@ def _item(context: Any, builder: Any, sig: Any, args: Any) -> tuple[Any, Any]:
     )
 
 
-@lower_builtin(operator.getitem, ViewType, types.Integer)
+@lower_builtin(operator.getitem, ViewType, types.Number)
 def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return _read(builder, *_item(context, builder, sig, args))
+
+
+@lower_builtin(operator.getitem, ViewType, VectorType)
+def _get_items(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    """Each lane reads at its own index, or gets 0 beyond the ends. Choosing beats a gather here."""
+    view, vector = sig.args
+    found = vector.llvm(None)
+    for index in range(size_of(view.layout)):
+        chosen = builder.fcmp_ordered("==", args[1], vector.llvm([index] * vector.width))
+        item = _read(builder, *view.item(builder, args[0], _INDEX(index)))
+        found = builder.select(chosen, item, found)
+    return found
 
 
 @lower_builtin(operator.setitem, ViewType, types.Integer, types.Any)

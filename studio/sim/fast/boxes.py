@@ -8,7 +8,7 @@ begins, their order decides the leg's flag.
 from studio.kernels.jit import inline, routine
 from studio.kernels.vectors import Mask, Vector, where
 from studio.sim.fast.constants import LEG_FACES, SEGMENT_WIDTH, SEGMENTS, SKIN
-from studio.sim.fast.state import Lander, Site
+from studio.sim.fast.state import Lander
 
 PADDING = 0.1
 LEAD = 2.0  # A box that moves reaches this many steps ahead.
@@ -43,17 +43,17 @@ def follow_leg(block: Lander, side: int) -> Mask:
     box.right = where(out, right + PADDING + max(dx, 0.0), box.right)
     box.bottom = where(out, bottom - PADDING + min(dy, 0.0), box.bottom)
     box.top = where(out, top + PADDING + max(dy, 0.0), box.top)
-    return out & (min(was_low, box.bottom) <= block.peak + _SEGMENT_PADDING)
+    return out & (min(was_low, box.bottom) <= block.terrain.peak + _SEGMENT_PADDING)
 
 
 @routine
-def notice_segments(lander: Lander, site: Site, side: int) -> None:
+def notice_segments(lander: Lander, side: int) -> None:
     """Of segments noticed in one step, those further right count as later."""
-    box, noticed = lander.boxes[side], site.feet[side].noticed
+    box, noticed = lander.boxes[side], lander.feet[side].noticed
     first = int((box.left - _SEGMENT_PADDING) * (1 / SEGMENT_WIDTH))
     last = int((box.right + _SEGMENT_PADDING) * (1 / SEGMENT_WIDTH))
     for index in range(max(first - 1, 0), min(last + 2, SEGMENTS)):
-        summit = max(site.heights[index], site.heights[index + 1])
+        summit = max(lander.terrain.heights[index], lander.terrain.heights[index + 1])
         if not (first <= index <= last and box.bottom <= summit + _SEGMENT_PADDING):
             noticed[index] = 0
         elif noticed[index] == 0:

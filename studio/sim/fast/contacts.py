@@ -5,9 +5,12 @@ clears the flag. So a foot that slides over a vertex of the terrain can read as 
 stands.
 """
 
+from math import floor
 from typing import NamedTuple
 
-from studio.kernels.jit import finite, inline, routine
+from studio.kernels.jit import inline, routine
+from studio.kernels.maths import clamp
+from studio.kernels.vectors import Mask, Vector, bits, where
 from studio.kernels.views import copy
 from studio.sim.fast.constants import LEG_FACES, LEG_RADIUS, SEGMENTS, SKIN
 from studio.sim.fast.geometry import (
@@ -21,93 +24,128 @@ from studio.sim.fast.geometry import (
     side_of,
     to_world,
 )
-from studio.sim.fast.state import FLAGS, Contact, Foot, Grip, Lander, Site
+from studio.sim.fast.state import FLAGS, Contact, Foot, Grip, Lander, Point, Terrain
 
 # A point's feature is a leg's corner (0 to 3), or from one of these ranges.
 _CUT_BY_SEGMENT, _TERRAIN_VERTEX, _CUT_BY_FACE = 8, 16, 24
+_BOTTOM, _RIGHT, _TOP, _LEFT = (
+    Segment(a.x, a.y, b.x, b.y, a.normal_x, a.normal_y)
+    for a, b in zip(LEG_FACES, (*LEG_FACES[1:], LEG_FACES[0]), strict=True)
+)
+
+
+class _End(NamedTuple):
+    """One end of an edge that has been cut to the extent of another, in the leg's frame."""
+
+    x: Vector
+    y: Vector
+    gap: Vector
+    feature: Vector
 
 
 class _Kept(NamedTuple):
     """A point's feature and impulses from before an update."""
 
-    feature: float
-    push: float
-    drag: float
+    feature: Vector
+    push: Vector
+    drag: Vector
 
 
 @inline
-def _kept(contact: Contact, k: int) -> _Kept:
-    point = contact.points[k]
-    return _Kept(contact.features[k] if k < contact.count else -1.0, point.push, point.drag)
+def _kept(contact: Contact, k: int, index: Vector) -> _Kept:
+    point, held = contact.points[k], (contact.count > k) & (contact.segment == index)
+    return _Kept(where(held, contact.features[k], -1.0), point.push, point.drag)
 
 
 @inline
-def _facing(s: Segment) -> int:
+def _facing(s: Segment) -> Vector:
     """The leg's face that looks most squarely at the ground. They run bottom, right, top, left."""
-    if abs(s.ny) >= abs(s.nx):
-        return 0 if s.ny > 0 else 2
-    return 3 if s.nx > 0 else 1
+    return where(abs(s.ny) >= abs(s.nx), where(s.ny > 0, 0, 2), where(s.nx > 0, 3, 1))
 
 
 @inline
-def _face(index: int) -> Segment:
-    first, second = LEG_FACES[index], LEG_FACES[(index + 1) % 4]
-    return Segment(first.x, first.y, second.x, second.y, first.normal_x, first.normal_y)
+def _face(index: Vector) -> Segment:
+    return where(index < 2, where(index < 1, _BOTTOM, _RIGHT), where(index < 3, _TOP, _LEFT))
 
 
-@finite
-def _find_points(contact: Contact, pose: Pose, ground: Segment, face: int, on_face: bool) -> int:
-    """Cut one of the two edges to the extent of the other, and keep its ends that touch."""
-    base, other = (_face(face), ground) if on_face else (ground, _face(face))
+@inline
+def _ends(base: Segment, other: Segment, face: Vector, on_face: Mask) -> tuple[_End, _End, Mask]:
+    """Cut the other edge to the extent of the base. Gives its ends, and whether any of it is left.
+
+    Friction is swept in Box2D's order of points: an end that was not cut comes first.
+    """
     along_x, along_y = base.bx - base.ax, base.by - base.ay
     extent = along_x * along_x + along_y * along_y
     a = along_x * (other.ax - base.ax) + along_y * (other.ay - base.ay)
     b = along_x * (other.bx - base.ax) + along_y * (other.by - base.ay)
-    if max(a, b) < 0 or min(a, b) > extent:
-        return 0
-    toward = -1.0 if on_face else 1.0  # from the ground toward the leg
-    nx, ny = to_world(pose, toward * base.nx, toward * base.ny)
-    count = 0
-    # Friction is swept in Box2D's order of points: an end that was not cut comes first.
-    a_cut, b_cut = not 0 <= a <= extent, not 0 <= b <= extent
-    for turn in range(2):
-        end = turn ^ (a_cut and (b < a or not b_cut))
-        place, share = (b, 1.0) if end else (a, 0.0)
-        feature = _TERRAIN_VERTEX + 2 * face + end if on_face else (face + end) % 4
-        if not 0 <= place <= extent:
-            share = (min(max(place, 0.0), extent) - a) / (b - a)
-            feature = (_CUT_BY_FACE if on_face else _CUT_BY_SEGMENT) + 2 * face + (place > 0)
+
+    def end(place: Vector, number: float, cut: Mask) -> _End:
+        share = where(cut, (clamp(place, 0.0, extent) - a) / (b - a), number)
         x, y = other.ax + share * (other.bx - other.ax), other.ay + share * (other.by - other.ay)
+        corner = where(face + number > 3, 0, face + number)
+        whole = where(on_face, _TERRAIN_VERTEX + 2 * face + number, corner)
+        cutter = where(on_face, _CUT_BY_FACE, _CUT_BY_SEGMENT) + 2 * face + where(place > 0, 1, 0)
         gap = base.nx * (x - base.ax) + base.ny * (y - base.ay)
-        if gap <= SKIN:
-            point, (arm_x, arm_y) = contact.points[count], to_world(pose, x, y)
-            point.x, point.y, point.normal_x, point.normal_y = x, y, nx, ny
-            point.level = nx * (pose.x + arm_x) + ny * (pose.y + arm_y) - gap
-            point.on_leg, point.used = toward, 1.0
-            contact.features[count] = feature
-            count += 1
-    return count
+        return _End(x, y, gap, where(cut, cutter, whole))
+
+    a_cut, b_cut = (a < 0) | (a > extent), (b < 0) | (b > extent)
+    at_a, at_b, turned = end(a, 0.0, a_cut), end(b, 1.0, b_cut), a_cut & ((b < a) | ~b_cut)
+    left = (max(a, b) >= 0) & (min(a, b) <= extent)
+    return where(turned, at_b, at_a), where(turned, at_a, at_b), left
 
 
-@finite
-def update_contact(contact: Contact, site: Site, index: int, pose: Pose, near_end: bool) -> float:
-    """Find a leg's points on one segment. Gives the gap between them."""
-    ground = segment_from(pose, site, index, side_of(site, index, pose.x, pose.y))
-    above = ground_gap(LEG_FACES, ground)
-    outside, face = face_gap(LEG_FACES, ground) if near_end else (-1.0, 0)
-    before, count = (_kept(contact, 0), _kept(contact, 1)), 0
-    if max(above, outside) <= SKIN:
+@inline
+def _place(point: Point, end: _End, pose: Pose, base: Segment, on_face: Mask, chosen: Mask) -> None:
+    toward = where(on_face, -1.0, 1.0)  # from the ground toward the leg
+    nx, ny = to_world(pose, toward * base.nx, toward * base.ny)
+    arm_x, arm_y = to_world(pose, end.x, end.y)
+    level = nx * (pose.x + arm_x) + ny * (pose.y + arm_y) - end.gap
+    point.x, point.y = where(chosen, end.x, point.x), where(chosen, end.y, point.y)
+    point.normal_x = where(chosen, nx, point.normal_x)
+    point.normal_y = where(chosen, ny, point.normal_y)
+    point.level = where(chosen, level, point.level)
+    point.on_leg, point.used = where(chosen, toward, point.on_leg), where(chosen, 1.0, point.used)
+
+
+@inline
+def _inherit(
+    contact: Contact, k: int, feature: Vector, before: tuple[_Kept, _Kept], chosen: Mask
+) -> None:
+    point, fresh = contact.points[k], _Kept(feature, feature * 0.0, feature * 0.0)
+    kept = where(before[0].feature == feature, before[0], fresh)
+    kept = where(before[1].feature == feature, before[1], kept)
+    contact.features[k] = where(chosen, feature, contact.features[k])
+    point.push = where(chosen, kept.push, point.push)
+    point.drag = where(chosen, kept.drag, point.drag)
+
+
+@inline
+def update_contact(
+    contact: Contact, terrain: Terrain, index: Vector, pose: Pose, near_end: Mask, chosen: Mask
+) -> Vector:
+    """Find the chosen legs' points on one segment. Gives the gap between leg and segment."""
+    ground = segment_from(pose, terrain, index, side_of(terrain, index, pose.x, pose.y))
+    above, (outside, face) = ground_gap(LEG_FACES, ground), face_gap(LEG_FACES, ground)
+    outside = where(near_end, outside, -1.0)
+    apart, before = max(above, outside), (_kept(contact, 0, index), _kept(contact, 1, index))
+    contact.segment = where(chosen, index, contact.segment)
+    contact.count = where(chosen, 0.0, contact.count)
+    close = chosen & (apart <= SKIN)
+    if bits(close):
         # The ground's normal is preferred, unless a vertex of the terrain clearly pokes the leg.
-        on_face = outside > 0.98 * above + 0.001
-        count = _find_points(contact, pose, ground, face if on_face else _facing(ground), on_face)
-    for k in range(count):
-        point = contact.points[k]
-        point.push = point.drag = 0.0
-        for kept in before:
-            if kept.feature == contact.features[k] and contact.segment == index:
-                point.push, point.drag = kept.push, kept.drag
-    contact.segment, contact.count = index, count
-    return max(above, outside)
+        on_face = near_end & (outside > 0.98 * above + 0.001)
+        face = where(on_face, face, _facing(ground))
+        base, other = where(on_face, _face(face), ground), where(on_face, ground, _face(face))
+        first, second, left = _ends(base, other, face, on_face)
+        touching = close & left & (min(first.gap, second.gap) <= SKIN)
+        end = where(first.gap <= SKIN, first, second)
+        for k in range(2):
+            if bits(touching):
+                _place(contact.points[k], end, pose, base, on_face, touching)
+                _inherit(contact, k, end.feature, before, touching)
+                contact.count += where(touching, 1.0, 0.0)
+            end, touching = second, touching & (max(first.gap, second.gap) <= SKIN)
+    return apart
 
 
 @inline
@@ -122,24 +160,27 @@ def touching(foot: Foot) -> tuple[Contact, Contact]:
 
 
 @routine
-def update_foot(lander: Lander, site: Site, side: int) -> float:
-    """Renew a leg's contacts and clearance at the start of a step. Gives its count of points."""
-    pose, foot = pose_of(lander.rig.legs[side]), site.feet[side]
+def update_foot(block: Lander, side: int, chosen: Mask) -> None:
+    """Renew the chosen landers' contacts, flag and clearance for one leg at the start of a step."""
+    pose, foot, path = pose_of(block.rig.legs[side]), block.feet[side], block.paths[side]
     first, end, clearance = near_segments(pose.x, LEG_RADIUS, 2 * SKIN)
-    flags, near_end = lander.observation, end - first > 1 or first == 0 or end == SEGMENTS
-    latest = 1e9  # The last event sets the flag, and the oldest contact is visited last.
+    flags, near_end = block.observation, (end - first > 1) | (first == 0) | (end == SEGMENTS)
+    latest = first * 0.0 + 1e9  # The last event sets the flag, and the oldest contact comes last.
     for parity in range(2):
-        contact, index = foot.contacts[parity], first + ((first ^ parity) & 1)
-        was_touching = contact.count > 0
-        if index < end:
-            clearance = min(clearance, update_contact(contact, site, index, pose, near_end))
-        else:
-            contact.count = 0
-        if was_touching != (contact.count > 0) and foot.noticed[int(contact.segment)] <= latest:
-            latest = foot.noticed[int(contact.segment)]
-            flags[FLAGS + side] = not was_touching
-    lander.paths[side].clearance = max(clearance, pose.y - LEG_RADIUS - lander.peak)
-    return foot.contacts[0].count + foot.contacts[1].count
+        contact, index = foot.contacts[parity], first + abs(first - 2 * floor(first / 2) - parity)
+        was_touching, near = contact.count > 0, chosen & (index < end)
+        if bits(near):
+            apart = update_contact(contact, block.terrain, index, pose, near_end, near)
+            clearance = where(near, min(clearance, apart), clearance)
+        contact.count = where(chosen & ~near, 0.0, contact.count)
+        changed = was_touching ^ (contact.count > 0)
+        if bits(changed):
+            noticed = foot.noticed[contact.segment]
+            changed &= noticed <= latest
+            latest = where(changed, noticed, latest)
+            flags[FLAGS + side] = where(changed, min(contact.count, 1.0), flags[FLAGS + side])
+    clearance = max(clearance, pose.y - LEG_RADIUS - block.terrain.peak)
+    path.clearance = where(chosen, clearance, path.clearance)
 
 
 @routine

@@ -1,31 +1,32 @@
-"""How far a body's outline is from a segment of the terrain. One lander at a time."""
+"""How far a body's outline is from a segment of the terrain."""
 
 from math import floor, sqrt
 from typing import NamedTuple
 
 from studio.kernels.jit import finite
-from studio.sim.fast.constants import SEGMENT_WIDTH, SEGMENTS, Faces
-from studio.sim.fast.state import Body, Site
+from studio.kernels.vectors import Vector, where
+from studio.sim.fast.constants import SEGMENT_WIDTH, SEGMENTS, Face, Faces
+from studio.sim.fast.state import Body, Terrain
 
 LOOKAHEAD = 0.3  # m; small enough that a body is never near more than two segments
 
 
 class Pose(NamedTuple):
-    x: float
-    y: float
-    sin: float
-    cos: float
+    x: Vector
+    y: Vector
+    sin: Vector
+    cos: Vector
 
 
 class Segment(NamedTuple):
     """In a body's frame: its two ends, and its unit normal."""
 
-    ax: float
-    ay: float
-    bx: float
-    by: float
-    nx: float
-    ny: float
+    ax: Vector
+    ay: Vector
+    bx: Vector
+    by: Vector
+    nx: Vector
+    ny: Vector
 
 
 @finite
@@ -34,18 +35,18 @@ def pose_of(body: Body) -> Pose:
 
 
 @finite
-def to_body(pose: Pose, x: float, y: float) -> tuple[float, float]:
+def to_body(pose: Pose, x: Vector, y: Vector) -> tuple[Vector, Vector]:
     """Turn a direction from the world's axes to the body's."""
     return pose.cos * x + pose.sin * y, pose.cos * y - pose.sin * x
 
 
 @finite
-def to_world(pose: Pose, x: float, y: float) -> tuple[float, float]:
+def to_world(pose: Pose, x: Vector, y: Vector) -> tuple[Vector, Vector]:
     return pose.cos * x - pose.sin * y, pose.sin * x + pose.cos * y
 
 
 @finite
-def near_segments(x: float, radius: float, margin: float) -> tuple[int, int, float]:
+def near_segments(x: Vector, radius: float, margin: float) -> tuple[Vector, Vector, Vector]:
     """The range of segments within a margin of a body, and its sure clearance from the rest."""
     first = floor((x - radius - margin) * (1 / SEGMENT_WIDTH))
     end = floor((x + radius + margin) * (1 / SEGMENT_WIDTH)) + 1
@@ -54,39 +55,44 @@ def near_segments(x: float, radius: float, margin: float) -> tuple[int, int, flo
 
 
 @finite
-def side_of(site: Site, index: int, x: float, y: float) -> float:
+def side_of(terrain: Terrain, index: Vector, x: Vector, y: Vector) -> Vector:
     """1 above a segment's line and -1 below it. Segments are thin, and solid from both sides."""
-    rise = site.normals_x[index] * (x - index * SEGMENT_WIDTH)
-    return 1.0 if rise + site.normals_y[index] * (y - site.heights[index]) >= 0 else -1.0
+    rise = terrain.normals_x[index] * (x - index * SEGMENT_WIDTH)
+    return where(rise + terrain.normals_y[index] * (y - terrain.heights[index]) >= 0.0, 1.0, -1.0)
 
 
 @finite
-def segment_from(pose: Pose, site: Site, index: int, side: float) -> Segment:
+def segment_from(pose: Pose, terrain: Terrain, index: Vector, side: Vector) -> Segment:
     x = index * SEGMENT_WIDTH - pose.x
-    ax, ay = to_body(pose, x, site.heights[index] - pose.y)
-    bx, by = to_body(pose, x + SEGMENT_WIDTH, site.heights[index + 1] - pose.y)
-    nx, ny = to_body(pose, side * site.normals_x[index], side * site.normals_y[index])
+    ax, ay = to_body(pose, x, terrain.heights[index] - pose.y)
+    bx, by = to_body(pose, x + SEGMENT_WIDTH, terrain.heights[index + 1] - pose.y)
+    nx, ny = to_body(pose, side * terrain.normals_x[index], side * terrain.normals_y[index])
     return Segment(ax, ay, bx, by, nx, ny)
 
 
 @finite
-def ground_gap(faces: Faces, s: Segment) -> float:
+def ground_gap(faces: Faces, s: Segment) -> Vector:
     """The height of the lowest corner above the segment's line."""
-    lowest = 1e9
-    for face in faces:
+    lowest = s.nx * faces[0].x + s.ny * faces[0].y
+    for face in faces[1:]:
         lowest = min(lowest, s.nx * face.x + s.ny * face.y)
     return lowest - s.nx * s.ax - s.ny * s.ay
 
 
 @finite
-def face_gap(faces: Faces, s: Segment) -> tuple[float, int]:
-    """The face that the whole segment is furthest outside of, and how far."""
-    widest, index = -1e9, 0
-    for i, face in enumerate(faces):
-        nx, ny = face.normal_x, face.normal_y
-        nearest = min(nx * s.ax + ny * s.ay, nx * s.bx + ny * s.by)
-        gap = nearest - (nx * face.x + ny * face.y)
-        index, widest = i if gap > widest else index, max(gap, widest)
+def _outside(face: Face, s: Segment) -> Vector:
+    nx, ny = face.normal_x, face.normal_y
+    return min(nx * s.ax + ny * s.ay, nx * s.bx + ny * s.by) - (nx * face.x + ny * face.y)
+
+
+@finite
+def face_gap(faces: Faces, s: Segment) -> tuple[Vector, Vector]:
+    """How far the whole segment is outside of a face at most, and which face that is."""
+    widest = _outside(faces[0], s)
+    index = widest * 0.0
+    for number, face in enumerate(faces[1:]):
+        gap = _outside(face, s)
+        index, widest = where(gap > widest, number + 1, index), max(gap, widest)
     return widest, index
 
 
@@ -118,13 +124,13 @@ def distance(faces: Faces, s: Segment) -> float:
 
 
 @finite
-def clearance_of(faces: Faces, radius: float, site: Site, peak: float, pose: Pose) -> float:
+def clearance_of(faces: Faces, radius: float, terrain: Terrain, pose: Pose) -> float:
     """A distance that the body surely has from the whole terrain."""
-    above = pose.y - radius - peak
+    above = pose.y - radius - terrain.peak
     if above > LOOKAHEAD:
         return above
     first, end, clearance = near_segments(pose.x, radius, LOOKAHEAD)
     for index in range(first, end):
-        segment = segment_from(pose, site, index, side_of(site, index, pose.x, pose.y))
+        segment = segment_from(pose, terrain, index, side_of(terrain, index, pose.x, pose.y))
         clearance = min(clearance, gap(faces, segment))
     return clearance

@@ -33,7 +33,7 @@ from studio.sim.fast.geometry import (
 from studio.sim.fast.hips import Motion, set_motion
 from studio.sim.fast.points import Counts, lift_grip, prepare_grip, sweep_grip
 from studio.sim.fast.solver import drift, moved
-from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Grip, Lander, Path, Site
+from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Grip, Lander, Path, Terrain
 
 TOLERANCE = SLOP / 4
 IMPACT_GAP = SLOP + TOLERANCE  # A body that keeps more than this from the ground has no impact.
@@ -50,27 +50,29 @@ def _pose_at(path: Path, body: Body, time: float) -> Pose:
 
 
 @routine
-def _gap_at(faces: Faces, site: Site, index: int, path: Path, body: Body, time: float) -> float:
-    side = side_of(site, index, path.x, path.y)
-    segment = segment_from(_pose_at(path, body, time), site, index, side)
+def _gap_at(
+    faces: Faces, terrain: Terrain, index: int, path: Path, body: Body, time: float
+) -> float:
+    side = side_of(terrain, index, path.x, path.y)
+    segment = segment_from(_pose_at(path, body, time), terrain, index, side)
     apart = gap(faces, segment)
     return distance(faces, segment) if 0 < apart < IMPACT_GAP else apart
 
 
 @routine
-def _impact_time(faces: Faces, site: Site, index: int, path: Path, body: Body) -> float:
+def _impact_time(faces: Faces, terrain: Terrain, index: int, path: Path, body: Body) -> float:
     """The share of its path after which the body is one slop from a segment, or NEVER."""
     early, late = 0.0, 1.0
-    early_gap = _gap_at(faces, site, index, path, body, early)
+    early_gap = _gap_at(faces, terrain, index, path, body, early)
     if early_gap < IMPACT_GAP:
         return early if early_gap > 0 else NEVER  # Shapes that already overlap are left alone.
-    late_gap = _gap_at(faces, site, index, path, body, late)
+    late_gap = _gap_at(faces, terrain, index, path, body, late)
     if late_gap > SLOP - TOLERANCE:
         return NEVER
     for attempt in range(20):  # Halving and the secant rule take turns.
         share = (SLOP - early_gap) / (late_gap - early_gap) if attempt % 2 else 0.5
         time = early + share * (late - early)
-        found = _gap_at(faces, site, index, path, body, time)
+        found = _gap_at(faces, terrain, index, path, body, time)
         if abs(found - SLOP) < TOLERANCE:
             break
         if found > SLOP:
@@ -82,14 +84,14 @@ def _impact_time(faces: Faces, site: Site, index: int, path: Path, body: Body) -
 
 @routine
 def _first_impact(
-    faces: Faces, radius: float, site: Site, path: Path, body: Body, skipped: int
+    faces: Faces, radius: float, terrain: Terrain, path: Path, body: Body, skipped: int
 ) -> tuple[float, int]:
     """The earliest impact's time and segment. `skipped` has a bit for each segment to leave out."""
     earliest, struck = NEVER, -1
     first, end, _ = near_segments(body.x, radius, LOOKAHEAD)
     for index in range(first, end):
         if not skipped >> index & 1:
-            time = _impact_time(faces, site, index, path, body)
+            time = _impact_time(faces, terrain, index, path, body)
             if time < earliest:
                 earliest, struck = time, index
     return earliest, struck
@@ -102,20 +104,18 @@ def _wind_back(path: Path, body: Body, time: float) -> None:
 
 
 @inline
-def _is_clear(
-    faces: Faces, radius: float, lander: Lander, site: Site, path: Path, body: Body
-) -> bool:
+def _is_clear(faces: Faces, radius: float, terrain: Terrain, path: Path, body: Body) -> bool:
     """Renew a body's clearance, and say whether that alone rules an impact out."""
-    path.clearance = clearance_of(faces, radius, site, lander.peak, pose_of(body))
+    path.clearance = clearance_of(faces, radius, terrain, pose_of(body))
     return path.first_clearance >= IMPACT_GAP and path.clearance > SLOP - TOLERANCE
 
 
 @routine
-def strike_hull(lander: Lander, site: Site) -> None:
+def strike_hull(lander: Lander) -> None:
     """Any touch of the hull ends the episode, so it needs no solving."""
     hull, path = lander.rig.hull, lander.paths[HULL_PATH]
-    if not _is_clear(HULL_FACES, HULL_RADIUS, lander, site, path, hull):
-        time, _ = _first_impact(HULL_FACES, HULL_RADIUS, site, path, hull, 0)
+    if not _is_clear(HULL_FACES, HULL_RADIUS, lander.terrain, path, hull):
+        time, _ = _first_impact(HULL_FACES, HULL_RADIUS, lander.terrain, path, hull, 0)
         if time < NEVER:
             _wind_back(path, hull, time)
             lander.wrecked = 1.0
@@ -141,39 +141,39 @@ def _stop_leg(leg: Body, grip: Grip, counts: Counts) -> None:
 
 
 @inline
-def _touch(lander: Lander, site: Site, side: int, index: int, pose: Pose) -> bool:
-    contact = site.feet[side].contacts[index % 2]
+def _touch(lander: Lander, side: int, index: int, pose: Pose) -> bool:
+    contact = lander.feet[side].contacts[index % 2]
     before = contact.count
-    update_contact(contact, site, index, pose, True)
+    update_contact(contact, lander.terrain, index, pose, True, True)
     if (before > 0) != (contact.count > 0):
         lander.observation[FLAGS + side] = contact.count > 0
     return contact.count > 0
 
 
 @routine
-def strike_leg(lander: Lander, site: Site, side: int, grip: Grip) -> None:
+def strike_leg(lander: Lander, side: int, grip: Grip) -> None:
     """Resolve a leg's impacts in the order in which they happen. `grip` is scratch space."""
     leg, path = lander.rig.legs[side], lander.paths[side]
-    if _is_clear(LEG_FACES, LEG_RADIUS, lander, site, path, leg):
+    if _is_clear(LEG_FACES, LEG_RADIUS, lander.terrain, path, leg):
         return
     seconds_left, skipped = DT, 0
     for _ in range(MAX_IMPACTS):
-        time, struck = _first_impact(LEG_FACES, LEG_RADIUS, site, path, leg, skipped)
+        time, struck = _first_impact(LEG_FACES, LEG_RADIUS, lander.terrain, path, leg, skipped)
         if time == NEVER:
             break
         pose = _pose_at(path, leg, time)
-        if not _touch(lander, site, side, struck, pose):
+        if not _touch(lander, side, struck, pose):
             skipped |= 1 << struck
             continue
         first, end, _ = near_segments(pose.x, LEG_RADIUS, SKIN)
         for index in range(first, end):
             if index != struck:
-                _touch(lander, site, side, index, pose)
+                _touch(lander, side, index, pose)
         _wind_back(path, leg, time)
-        _stop_leg(leg, grip, gather_points(site.feet[side], grip))
+        _stop_leg(leg, grip, gather_points(lander.feet[side], grip))
         path.x, path.y, path.angle = leg.x, leg.y, leg.angle
         seconds_left *= 1 - time
         drift(leg, seconds_left)
         leg.sin, leg.cos = sincos(1.0 * leg.angle)
         lander.touching = 1.0
-    path.clearance = clearance_of(LEG_FACES, LEG_RADIUS, site, lander.peak, pose_of(leg))
+    path.clearance = clearance_of(LEG_FACES, LEG_RADIUS, lander.terrain, pose_of(leg))

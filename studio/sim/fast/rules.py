@@ -29,7 +29,7 @@ from studio.sim.fast.constants import (
     SLEEP_TIME,
 )
 from studio.sim.fast.hips import Arm, hull_arm, moment
-from studio.sim.fast.state import FLAGS, LEFT, RIGHT, Body, Lander, Site
+from studio.sim.fast.state import FLAGS, LEFT, RIGHT, Body, Lander, Terrain
 from studio.sim.fast.streams import Stream, integer, uniform
 from studio.task import (
     END_REWARD,
@@ -64,21 +64,21 @@ def _raw_height(stream: Stream, index: int) -> float:
 
 
 @inline
-def _make_terrain(lander: Lander, site: Site, stream: Stream) -> None:
+def _make_terrain(terrain: Terrain, stream: Stream) -> None:
     """Each point is 0.33 of the sum of three draws. The twelfth draw neighbours both ends."""
     for index in range(TERRAIN_POINTS):
-        site.heights[index] = _raw_height(stream, index)
+        terrain.heights[index] = _raw_height(stream, index)
     spare = _raw_height(stream, TERRAIN_POINTS)
     previous = spare
     for index in range(TERRAIN_POINTS):
-        here = 1.0 * site.heights[index]
-        following = site.heights[index + 1] if index < SEGMENTS else spare
-        site.heights[index], previous = 0.33 * (previous + here + following), here
-        lander.peak = max(lander.peak, site.heights[index])
+        here = 1.0 * terrain.heights[index]
+        following = terrain.heights[index + 1] if index < SEGMENTS else spare
+        terrain.heights[index], previous = 0.33 * (previous + here + following), here
+        terrain.peak = max(terrain.peak, terrain.heights[index])
     for index in range(SEGMENTS):
-        rise = site.heights[index + 1] - site.heights[index]
+        rise = terrain.heights[index + 1] - terrain.heights[index]
         length = sqrt(SEGMENT_WIDTH**2 + rise * rise)
-        site.normals_x[index], site.normals_y[index] = -rise / length, SEGMENT_WIDTH / length
+        terrain.normals_x[index], terrain.normals_y[index] = -rise / length, SEGMENT_WIDTH / length
 
 
 @inline
@@ -88,11 +88,10 @@ def _place(body: Body, x: float, y: float, angle: float) -> None:
 
 
 @routine
-def reset(lander: Lander, site: Site, stream: Stream, world: World) -> None:
+def reset(lander: Lander, stream: Stream, world: World) -> None:
     """Begin an episode. Its first observation comes from one idle step, at age -1."""
     clear(lander)
-    clear(site)
-    _make_terrain(lander, site, stream)
+    _make_terrain(lander.terrain, stream)
     rig = lander.rig
     _place(rig.hull, WIDTH / 2, HEIGHT + HULL_CENTRE, 0.0)
     # The legs start well off their pins, and the first position solve snaps them on.
@@ -101,23 +100,25 @@ def reset(lander: Lander, site: Site, stream: Stream, world: World) -> None:
     rig.hull.vx = uniform(stream, -FIRST_PUSH, FIRST_PUSH) * (DT / HULL_MASS)
     rig.hull.vy = uniform(stream, -FIRST_PUSH, FIRST_PUSH) * (DT / HULL_MASS)
     if world.wind:
-        site.wind_power, site.turbulence = world.wind_power, world.turbulence
-        site.wind_clock = _GUST_RANGE + integer(stream, -_GUST_RANGE, _GUST_RANGE)
-        site.twist_clock = _GUST_RANGE + integer(stream, -_GUST_RANGE, _GUST_RANGE)
+        weather = lander.weather
+        weather.wind_power, weather.turbulence = world.wind_power, world.turbulence
+        weather.wind_clock = _GUST_RANGE + integer(stream, -_GUST_RANGE, _GUST_RANGE)
+        weather.twist_clock = _GUST_RANGE + integer(stream, -_GUST_RANGE, _GUST_RANGE)
     lander.alive, lander.age, lander.gravity = 1.0, -1.0, world.gravity
 
 
 @inline
-def draw_weather(lander: Lander, site: Site, stream: Stream, windy: bool) -> None:
+def draw_weather(lander: Lander, stream: Stream, windy: bool) -> None:
     """The engines' noise is drawn every step. The wind and its clock stop while a flag is set."""
     lander.scatter_along = uniform(stream, -_PIXEL, _PIXEL)
     lander.scatter_across = uniform(stream, -_PIXEL, _PIXEL)
     if windy:
+        weather = lander.weather
         blowing = lander.observation[FLAGS + RIGHT] + lander.observation[FLAGS + LEFT] == 0
-        lander.wind = _GUSTS[int(site.wind_clock)] * site.wind_power * blowing
-        lander.twist = _GUSTS[int(site.twist_clock)] * site.turbulence * blowing
-        site.wind_clock += blowing
-        site.twist_clock += blowing
+        lander.wind = _GUSTS[int(weather.wind_clock)] * weather.wind_power * blowing
+        lander.twist = _GUSTS[int(weather.twist_clock)] * weather.turbulence * blowing
+        weather.wind_clock += blowing
+        weather.twist_clock += blowing
 
 
 @inline

@@ -5,7 +5,7 @@ from studio.kernels.jit import inline, kernel, routine
 from studio.kernels.throttle import continuous_power, discrete_power
 from studio.kernels.views import copy
 from studio.sim.fast.rules import FLYING, reset
-from studio.sim.fast.state import LANES, Lander, lander, site
+from studio.sim.fast.state import Lander, lander
 from studio.sim.fast.step import advance
 from studio.sim.fast.stepping import observe, retire
 from studio.task import Array
@@ -58,7 +58,7 @@ def fly_episodes(
     for row in range(flying):
         _launch(memory, streams, world, books, starts, members, row, row)
     while flying and not halt[0]:
-        advance(memory[: (flying + LANES - 1) // LANES], streams, world[0])
+        advance(memory, streams[:flying], world[0])
         row = thinking = 0
         while row < flying:
             one = lander(memory, row)
@@ -91,13 +91,12 @@ def _launch(
 ) -> None:
     streams[row] = starts[episode]
     books[EPISODE, row], books[MEMBER, row] = episode, members[episode]
-    reset(lander(memory, row), site(memory, row), streams[row], world[0])
+    reset(lander(memory, row), streams[row], world[0])
 
 
 @routine
 def _move(memory: Array, streams: Array, books: Array, source: int, row: int) -> None:
     copy(lander(memory, source), lander(memory, row))
-    copy(site(memory, source), site(memory, row))
     streams[row] = streams[source]
     books[EPISODE, row], books[MEMBER, row] = books[EPISODE, source], books[MEMBER, source]
     retire(lander(memory, source))

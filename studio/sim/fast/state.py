@@ -1,7 +1,7 @@
 """What the simulator knows about each lander, and where that lies in memory.
 
-Memory is a float32 array with one row for each block of LANES landers. A row holds the `Lander`
-block, a `Bench` block of scratch space, and then each lander's `Site`.
+Memory is a float32 array: one `Bench` block of scratch space, then a `Lander` block for every LANES
+landers.
 """
 
 from typing import Annotated
@@ -68,6 +68,48 @@ class Box:
     top: Vector
 
 
+class Point:
+    """Where a leg touches the ground. Its gap is normal · (the point in the world) - level."""
+
+    x: Vector  # in the leg's frame
+    y: Vector
+    normal_x: Vector  # in the world, from the ground toward the leg
+    normal_y: Vector
+    level: Vector
+    on_leg: Vector  # 1 for a point of the leg's outline, -1 for one of the ground's
+    used: Vector
+    push: Vector  # the impulse along the normal, as the speed that it gives the leg
+    drag: Vector  # the impulse of friction, likewise
+
+
+class Contact:
+    """A leg against one segment of the terrain."""
+
+    segment: Vector
+    count: Vector
+    features: Annotated[list[Vector], 2]  # A point keeps its impulses while it keeps its feature.
+    points: Annotated[list[Point], 2]
+
+
+class Foot:
+    contacts: Annotated[list[Contact], 2]  # for an even and an odd segment
+    noticed: Annotated[list[Vector], SEGMENTS]  # higher for later; 0 while outside the leg's box
+
+
+class Terrain:
+    heights: Annotated[list[Vector], TERRAIN_POINTS]
+    normals_x: Annotated[list[Vector], SEGMENTS]
+    normals_y: Annotated[list[Vector], SEGMENTS]
+    peak: Vector
+
+
+class Weather:
+    wind_power: Vector
+    turbulence: Vector
+    wind_clock: Vector
+    twist_clock: Vector
+
+
 class Lander:
     rig: Rig
     paths: Annotated[list[Path], 3]  # the legs', then the hull's
@@ -83,7 +125,6 @@ class Lander:
     twist: Vector
     touching: Vector  # the most contact points on either leg
     effort: Vector  # that the full solver must make in this step, or 0 in free flight
-    peak: Vector  # the terrain's highest point
     wrecked: Vector  # 1 once the hull has touched the ground
     stillness: Vector  # seconds for which all three bodies have been still
     observation: Annotated[list[Vector], len(OBSERVATIONS)]
@@ -92,20 +133,9 @@ class Lander:
     outcome: Vector
     score: Vector
     fuel: Vector
-
-
-class Point:
-    """Where a leg touches the ground. Its gap is normal · (the point in the world) - level."""
-
-    x: Vector  # in the leg's frame
-    y: Vector
-    normal_x: Vector  # in the world, from the ground toward the leg
-    normal_y: Vector
-    level: Vector
-    on_leg: Vector  # 1 for a point of the leg's outline, -1 for one of the ground's
-    used: Vector
-    push: Vector  # the impulse along the normal, as the speed that it gives the leg
-    drag: Vector  # the impulse of friction, likewise
+    weather: Weather
+    terrain: Terrain
+    feet: Annotated[list[Foot], 2]
 
 
 class Line:
@@ -145,70 +175,35 @@ class Bench:
     source: Vector  # the lander's index, or -1 for an empty lane
 
 
-class Contact:
-    """A leg against one segment of the terrain."""
-
-    segment: float
-    count: float
-    features: Annotated[list[float], 2]  # A point keeps its impulses while its feature is the same.
-    points: Annotated[list[Point], 2]
-
-
-class Foot:
-    contacts: Annotated[list[Contact], 2]  # for an even and an odd segment
-    noticed: Annotated[list[float], SEGMENTS]  # higher for later; 0 while outside the leg's box
-
-
-class Site:
-    """What only one lander at a time is ever asked about."""
-
-    heights: Annotated[list[float], TERRAIN_POINTS]
-    normals_x: Annotated[list[float], SEGMENTS]
-    normals_y: Annotated[list[float], SEGMENTS]
-    feet: Annotated[list[Foot], 2]
-    wind_power: float
-    turbulence: float
-    wind_clock: float
-    twist_clock: float
-
-
 HULL_PATH = 2
 FLAGS = 6  # where the legs' flags lie in an observation
 
-_BENCH = size_of(Lander) * LANES
-_SITES = _BENCH + size_of(Bench) * LANES
-_SITE = size_of(Site)
-_ROW = _SITES + _SITE * LANES
+_BENCH = size_of(Bench) * LANES
+_ROW = size_of(Lander) * LANES
 
 _wide_lander, _lander = viewer(Lander, LANES, wide=True), viewer(Lander, LANES, wide=False)
 _wide_bench, _bench = viewer(Bench, LANES, wide=True), viewer(Bench, LANES, wide=False)
-_site = viewer(Site, 1, wide=False)
 
 
 def new_memory(landers: int) -> Array:
-    return aligned_zeros(-(-landers // LANES), _ROW)
+    return aligned_zeros(_BENCH + -(-landers // LANES) * _ROW)
 
 
 @inline
 def landers(memory: Array, block: int) -> Lander:
-    return _wide_lander(memory, block * _ROW)
+    return _wide_lander(memory, _BENCH + block * _ROW)
 
 
 @inline
 def lander(memory: Array, index: int) -> Lander:
-    return _lander(memory, index // LANES * _ROW + index % LANES)
+    return _lander(memory, _BENCH + index // LANES * _ROW + index % LANES)
 
 
 @inline
 def benches(memory: Array) -> Bench:
-    return _wide_bench(memory, _BENCH)
+    return _wide_bench(memory, 0)
 
 
 @inline
 def bench(memory: Array, seat: int) -> Bench:
-    return _bench(memory, _BENCH + seat)
-
-
-@inline
-def site(memory: Array, index: int) -> Site:
-    return _site(memory, index // LANES * _ROW + _SITES + index % LANES * _SITE)
+    return _bench(memory, seat)

@@ -5,7 +5,7 @@ and those that touch it are gathered onto benches, so that the costly sweeps run
 """
 
 from studio.kernels.jit import inline, routine
-from studio.kernels.vectors import Vector, bits, lowest, where
+from studio.kernels.vectors import Mask, Vector, bits, lowest, where, zeros
 from studio.kernels.views import clear, copy
 from studio.sim.fast.airborne import solve_airborne
 from studio.sim.fast.boxes import follow_leg, notice_segments
@@ -24,12 +24,10 @@ from studio.sim.fast.state import (
     Body,
     Lander,
     Path,
-    Site,
     bench,
     benches,
     lander,
     landers,
-    site,
 )
 from studio.task import Array
 
@@ -40,18 +38,21 @@ AWKWARD = 3.0  # A leg has several points on the ground, which makes each sweep 
 
 
 @inline
-def _find_contacts(one: Lander, ground: Site) -> None:
-    points = 0.0
+def _find_contacts(block: Lander, alive: Mask) -> None:
+    grounded, most = block.touching > 0.0, zeros(LANES)
     for side in range(2):
-        if one.paths[side].clearance <= SKIN or one.touching > 0:
-            points = max(points, update_foot(one, ground, side))
-    one.touching = points
-    path = one.paths[HULL_PATH]
-    if path.clearance <= SKIN:
-        path.clearance = clearance_of(
-            HULL_FACES, HULL_RADIUS, ground, one.peak, pose_of(one.rig.hull)
-        )
-        one.wrecked = path.clearance <= SKIN
+        near = alive & (grounded | (block.paths[side].clearance <= SKIN))
+        if bits(near):
+            update_foot(block, side, near)
+            contacts = block.feet[side].contacts
+            most = max(most, contacts[0].count + contacts[1].count)
+    block.touching = where(alive, most, block.touching)
+
+
+@inline
+def _check_hull(one: Lander) -> None:
+    clearance = clearance_of(HULL_FACES, HULL_RADIUS, one.terrain, pose_of(one.rig.hull))
+    one.paths[HULL_PATH].clearance, one.wrecked = clearance, clearance <= SKIN
 
 
 @inline
@@ -80,11 +81,12 @@ def _begin(memory: Array, streams: Array, world: World, number: int) -> None:
     lanes = bits(alive)
     while lanes:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-        draw_weather(lander(memory, index), site(memory, index), streams[index], world.wind > 0)
-    lanes = bits(alive & ((_least_clearance(block) <= SKIN) | (block.touching > 0.0)))
+        draw_weather(lander(memory, index), streams[index], world.wind > 0)
+    _find_contacts(block, alive)
+    lanes = bits(alive & (block.paths[HULL_PATH].clearance <= SKIN))
     while lanes:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-        _find_contacts(lander(memory, index), site(memory, index))
+        _check_hull(lander(memory, index))
 
     apply_forces(block)
     _begin_path(block.paths[HULL_PATH], rig.hull)
@@ -111,7 +113,7 @@ def _seat(memory: Array, index: int, seat: int) -> None:
     place.source = index
     copy(lander(memory, index).rig, place.rig)
     for side in range(2):
-        gather_points(site(memory, index).feet[side], place.grips[side])
+        gather_points(lander(memory, index).feet[side], place.grips[side])
 
 
 @inline
@@ -120,7 +122,7 @@ def _unseat(memory: Array, seat: int) -> None:
     index = int(place.source)
     copy(place.rig, lander(memory, index).rig)
     for side in range(2):
-        keep_impulses(place.grips[side], site(memory, index).feet[side])
+        keep_impulses(place.grips[side], lander(memory, index).feet[side])
 
 
 @routine
@@ -134,11 +136,11 @@ def _solve_bench(memory: Array, seats: int) -> None:
 
 
 @routine
-def _solve_grounded(memory: Array) -> None:
+def _solve_grounded(memory: Array, blocks: int) -> None:
     """A bench works as hard as its hardest lander needs, so like is seated with like."""
     seats = 0
     for effort in CALM, RESTLESS, AWKWARD:
-        for number in range(len(memory)):
+        for number in range(blocks):
             lanes = bits(landers(memory, number).effort == effort)
             while lanes:
                 index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
@@ -162,28 +164,32 @@ def _finish(memory: Array, number: int) -> None:
         lanes = bits(follow_leg(block, side))
         while lanes:
             index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-            notice_segments(lander(memory, index), site(memory, index), side)
+            notice_segments(lander(memory, index), side)
     lanes = bits((block.alive > 0.0) & (_least_clearance(block) < IMPACT_GAP))
     while lanes:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-        one, ground = lander(memory, index), site(memory, index)
+        one = lander(memory, index)
         for side in range(2):
             if one.paths[side].clearance < IMPACT_GAP:
-                strike_leg(one, ground, side, bench(memory, 0).grips[side])
+                strike_leg(one, side, bench(memory, 0).grips[side])
         if one.paths[HULL_PATH].clearance < IMPACT_GAP:
-            strike_hull(one, ground)
+            strike_hull(one)
     judge(block)
 
 
 @routine
 def advance(memory: Array, streams: Array, world: World) -> None:
-    """Step with the engine power that the caller has set. The caller also retires the finished."""
-    for number in range(len(memory)):
+    """Step with the engine power that the caller has set. The caller also retires the finished.
+
+    There are as many landers as streams.
+    """
+    blocks = (len(streams) + LANES - 1) // LANES
+    for number in range(blocks):
         block = landers(memory, number)
         block.effort = block.alive * 0.0
         if bits(block.alive > 0.0):
             _begin(memory, streams, world, number)
-    _solve_grounded(memory)
-    for number in range(len(memory)):
+    _solve_grounded(memory, blocks)
+    for number in range(blocks):
         if bits(landers(memory, number).alive > 0.0):
             _finish(memory, number)

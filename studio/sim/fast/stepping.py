@@ -5,7 +5,7 @@ from studio.kernels.throttle import power_for
 from studio.policy import INPUTS
 from studio.sim.fast.hips import hull_arm
 from studio.sim.fast.rules import FLYING, reset
-from studio.sim.fast.state import Lander, lander, site
+from studio.sim.fast.state import Lander, lander
 from studio.sim.fast.step import advance
 from studio.task import TERRAIN_POINTS, Array
 
@@ -47,7 +47,7 @@ def step_landers(
     for row in range(len(actions)):
         one = lander(memory, row)
         if resets[row]:
-            reset(one, site(memory, row), streams[row], world[0])
+            reset(one, streams[row], world[0])
         elif waiting:
             one.alive = -one.alive
             cut_power(one)
@@ -78,4 +78,4 @@ def read_scene(memory: Array, poses: Array, terrain: Array) -> None:
         poses[row, 0, 0] += origin.x
         poses[row, 0, 1] += origin.y
         for k in range(TERRAIN_POINTS):
-            terrain[row, k] = site(memory, row).heights[k]
+            terrain[row, k] = lander(memory, row).terrain.heights[k]
