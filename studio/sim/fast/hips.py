@@ -54,11 +54,12 @@ class Pin(NamedTuple):
 
 
 class Stop(NamedTuple):
-    """How a twist at the joint moves the pin: the impulse that it needs, and the inertia left."""
+    """The twist that halts a joint while its pin holds, and what each unit of that twist does."""
 
-    x: Vector
-    y: Vector
-    inertia: Vector
+    per_lag: Arm  # the twist for each m/s by which the leg trails at the pin
+    inertia: Vector  # and for each rad/s
+    hull: Motion
+    leg: Motion
     low: Vector  # the range of the limit impulse
     high: Vector
 
@@ -101,13 +102,47 @@ def pin_of(a: Arm, b: Arm) -> Pin:
 
 
 @inline
+def shoved(body: Motion, each: Motion, impulse: Vector) -> Motion:
+    """After an impulse, each unit of which changes the motion by `each`."""
+    return Motion(
+        body.vx + each.vx * impulse, body.vy + each.vy * impulse, body.spin + each.spin * impulse
+    )
+
+
+@inline
+def _pulled(body: Motion, arm: Arm, mass: float, inertia: float, x: Vector, y: Vector) -> Motion:
+    spin = body.spin - arm.y * (1 / inertia) * x + arm.x * (1 / inertia) * y
+    return Motion(body.vx + x * (1 / mass), body.vy + y * (1 / mass), spin)
+
+
+@inline
+def pull(pin: Pin, hull: Motion, leg: Motion, x: Vector, y: Vector) -> tuple[Motion, Motion]:
+    """Apply an impulse at the pin to both bodies."""
+    return (
+        _pulled(hull, pin.hull, -HULL_MASS, -HULL_INERTIA, x, y),
+        _pulled(leg, pin.leg, LEG_MASS, LEG_INERTIA, x, y),
+    )
+
+
+@inline
+def twisted(hull: Motion, leg: Motion, twist: Vector) -> tuple[Motion, Motion]:
+    return (
+        Motion(hull.vx, hull.vy, hull.spin - twist * (1 / HULL_INERTIA)),
+        Motion(leg.vx, leg.vy, leg.spin + twist * (1 / LEG_INERTIA)),
+    )
+
+
+@inline
 def stop_of(pin: Pin, hip: Hip) -> Stop:
     """Eliminate the pin from the joint's three equations, which leaves one for the twist."""
     slip_x = pin.hull.y * (-1 / HULL_INERTIA) - pin.leg.y * (1 / LEG_INERTIA)
     slip_y = pin.hull.x * (1 / HULL_INERTIA) + pin.leg.x * (1 / LEG_INERTIA)
     x, y = pin.xx * slip_x + pin.xy * slip_y, pin.xy * slip_x + pin.yy * slip_y
     inertia = 1.0 / (1 / MOTOR_INERTIA - x * slip_x - y * slip_y)
-    return Stop(x, y, inertia, min(hip.stop, 0.0) * 1e30, max(hip.stop, 0.0) * 1e30)
+    hull, leg = twisted(Motion(0.0, 0.0, 0.0), Motion(0.0, 0.0, 0.0), 1.0)
+    hull, leg = pull(pin, hull, leg, -x, -y)
+    low, high = min(hip.stop, 0.0) * 1e30, max(hip.stop, 0.0) * 1e30
+    return Stop(Arm(x * inertia, y * inertia), inertia, hull, leg, low, high)
 
 
 @inline
@@ -117,22 +152,6 @@ def find_stop(hull: Body, leg: Body, hip: Hip, outward: float) -> None:
     stop = where(splay <= INNER_STOP, outward, where(splay >= OUTER_STOP, -outward, 0.0))
     hip.limit = where(stop == hip.stop, hip.limit, 0.0)
     hip.stop = stop
-
-
-@inline
-def exchange(
-    pin: Pin, hull: Motion, leg: Motion, x: Vector, y: Vector, twist: Vector
-) -> tuple[Motion, Motion]:
-    """Apply an impulse at the pin, and a twist, to both bodies."""
-    return Motion(
-        hull.vx - x * (1 / HULL_MASS),
-        hull.vy - y * (1 / HULL_MASS),
-        hull.spin - (twist + pin.hull.x * y - pin.hull.y * x) * (1 / HULL_INERTIA),
-    ), Motion(
-        leg.vx + x * (1 / LEG_MASS),
-        leg.vy + y * (1 / LEG_MASS),
-        leg.spin + (twist + pin.leg.x * y - pin.leg.y * x) * (1 / LEG_INERTIA),
-    )
 
 
 @inline
@@ -152,16 +171,16 @@ def sweep_hip(
 ) -> tuple[Motion, Motion]:
     """One sweep: the motor, then the pin and the stop together. The pin's impulse is not booked."""
     motor = where(live, motor_after(hip.motor, hull, leg, outward), hip.motor)
-    drive, hip.motor = motor - hip.motor, motor
-    slip_x = leg.vx - leg.spin * pin.leg.y - (hull.vx - hull.spin * pin.hull.y)
-    slip_y = leg.vy + leg.spin * pin.leg.x - (hull.vy + hull.spin * pin.hull.x)
-    turning = leg.spin - hull.spin - stop.x * slip_x - stop.y * slip_y  # once the pin holds
-    limit = clamp(hip.limit - drive - stop.inertia * turning, stop.low, stop.high)
-    limit = where(live, limit, hip.limit)
-    twist, hip.limit = limit - (hip.limit - drive), limit
-    x = where(live, -(pin.xx * slip_x + pin.xy * slip_y) - stop.x * twist, 0.0)
-    y = where(live, -(pin.xy * slip_x + pin.yy * slip_y) - stop.y * twist, 0.0)
-    return exchange(pin, hull, leg, x, y, twist)
+    slack, hip.motor = motor - hip.motor - hip.limit, motor  # the twist if the stop lets go
+    lag_x = hull.vx - leg.vx - hull.spin * pin.hull.y + leg.spin * pin.leg.y  # at the pin
+    lag_y = hull.vy - leg.vy + hull.spin * pin.hull.x - leg.spin * pin.leg.x
+    halt = (hull.spin - leg.spin) * stop.inertia - stop.per_lag.x * lag_x - stop.per_lag.y * lag_y
+    twist = where(live, clamp(halt, stop.low + slack, stop.high + slack), 0.0)
+    hip.limit = twist - slack
+    x = where(live, pin.xx * lag_x + pin.xy * lag_y, 0.0)
+    y = where(live, pin.xy * lag_x + pin.yy * lag_y, 0.0)
+    hull, leg = pull(pin, hull, leg, x, y)
+    return shoved(hull, stop.hull, twist), shoved(leg, stop.leg, twist)
 
 
 @inline
@@ -181,7 +200,5 @@ def realign_hip(hull: Body, leg: Body, hip: Hip, outward: float, live: Mask) -> 
     x = where(live, -(pin.xx * gap_x + pin.xy * gap_y), 0.0)
     y = where(live, -(pin.xy * gap_x + pin.yy * gap_y), 0.0)
     hull_pose, leg_pose = Motion(hull.x, hull.y, hull_angle), Motion(leg.x, leg.y, leg_angle)
-    (hull.x, hull.y, hull.angle), (leg.x, leg.y, leg.angle) = exchange(
-        pin, hull_pose, leg_pose, x, y, 0.0
-    )
+    (hull.x, hull.y, hull.angle), (leg.x, leg.y, leg.angle) = pull(pin, hull_pose, leg_pose, x, y)
     return (sqrt(gap_x * gap_x + gap_y * gap_y) <= SLOP) & (beyond <= ANGLE_SLOP)

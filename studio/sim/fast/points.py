@@ -7,8 +7,8 @@ from studio.kernels.jit import inline, routine
 from studio.kernels.maths import clamp, sincos
 from studio.kernels.vectors import Mask, Vector, bits, where
 from studio.sim.fast.constants import FRICTION, LEG_INERTIA, LEG_MASS, MAX_SHIFT, SKIN, SLOP
-from studio.sim.fast.hips import Arm, Motion, moment, motion_of
-from studio.sim.fast.state import Body, Grip, Line, Patch, Point
+from studio.sim.fast.hips import Arm, Motion, moment, motion_of, shoved
+from studio.sim.fast.state import Body, Grip, Lever, Line, Patch, Point
 
 _TURN = LEG_MASS / LEG_INERTIA
 
@@ -65,13 +65,20 @@ def prepare_grip(grip: Grip, counts: Counts, leg: Body) -> None:
             # Friction acts midway between the two outlines.
             midway = _gap(point, leg, arm) * point.on_leg * 0.5
             _set_line(lever.drag, moment(arm, y, -x) + midway, point.used)
+        first = patch.levers[0]
+        patch.lift = first.push.share * first.push.arm * first.drag.turn
         if counts[number] == 2:
             _pair_up(patch)
 
 
 @inline
-def _shoved(leg: Motion, x: Vector, y: Vector, turn: Vector, impulse: Vector) -> Motion:
-    return Motion(leg.vx + x * impulse, leg.vy + y * impulse, leg.spin + turn * impulse)
+def _pushed(leg: Motion, point: Point, lever: Lever, impulse: Vector) -> Motion:
+    return shoved(leg, Motion(point.normal_x, point.normal_y, lever.push.turn), impulse)
+
+
+@inline
+def _dragged(leg: Motion, point: Point, lever: Lever, impulse: Vector) -> Motion:
+    return shoved(leg, Motion(point.normal_y, -point.normal_x, lever.drag.turn), impulse)
 
 
 @inline
@@ -81,58 +88,61 @@ def with_impulses(grip: Grip, counts: Counts, body: Body) -> Motion:
     for number in range(2):
         for k in range(counts[number]):
             point, lever = grip.patches[number].points[k], grip.patches[number].levers[k]
-            leg = _shoved(leg, point.normal_x, point.normal_y, lever.push.turn, point.push)
-            leg = _shoved(leg, point.normal_y, -point.normal_x, lever.drag.turn, point.drag)
+            leg = _dragged(_pushed(leg, point, lever, point.push), point, lever, point.drag)
     return leg
 
 
 @inline
-def _rub(point: Point, line: Line, leg: Motion, live: Mask) -> Motion:
-    x, y, grip = point.normal_x, point.normal_y, point.push * FRICTION
-    sliding = leg.vx * y - leg.vy * x + leg.spin * line.arm
-    drag = where(live, clamp(point.drag - line.share * sliding, -grip, grip), point.drag)
-    change = line.last_change = drag - point.drag
-    point.drag = drag
-    return _shoved(leg, y, -x, line.turn, change)
+def _rub(point: Point, line: Line, leg: Motion, live: Mask) -> Vector:
+    """Renew a point's friction, and give its change."""
+    grip = point.push * FRICTION
+    wanted = (leg.vy * point.normal_x - leg.vx * point.normal_y - leg.spin * line.arm) * line.share
+    change = line.last_change = where(live, clamp(wanted, -grip - point.drag, grip - point.drag), 0)
+    point.drag += change
+    return change
 
 
 @inline
-def _rising(point: Point, line: Line, leg: Motion) -> Vector:
-    return leg.vx * point.normal_x + leg.vy * point.normal_y + leg.spin * line.arm
+def _sinking(point: Point, line: Line, leg: Motion) -> Vector:
+    return -leg.vx * point.normal_x - leg.vy * point.normal_y - leg.spin * line.arm
 
 
 @inline
-def _press(point: Point, line: Line, leg: Motion, wanted: Vector, live: Mask) -> Motion:
-    push = where(live, max(wanted, 0.0), point.push)
-    change = line.last_change = push - point.push
-    point.push = push
-    return _shoved(leg, point.normal_x, point.normal_y, line.turn, change)
+def _press(point: Point, line: Line, wanted: Vector, live: Mask) -> Vector:
+    """Change a point's push as wanted, short of pulling, and give the change."""
+    change = line.last_change = where(live, max(wanted, -point.push), 0.0)
+    point.push += change
+    return change
 
 
 @inline
 def _second_push(patch: Patch, leg: Motion) -> Vector:
-    """The second point's push in the exact solution for both.
+    """The change to the second point's push in the exact solution for both.
 
     The first point will either hold or let go. Each case gives a push for the second, and the sign
     of their coupling says which of the two binds.
     """
-    first, second, lines = patch.points[0], patch.points[1], patch.levers
-    rising = _rising(second, lines[1].push, leg)
-    held = rising - patch.coupling * lines[0].push.share * _rising(first, lines[0].push, leg)
-    if_held = second.push - patch.paired_share * held
-    if_free = second.push - lines[1].push.share * (rising - patch.coupling * first.push)
+    first, lines = patch.points[0], patch.levers
+    sinking = _sinking(patch.points[1], lines[1].push, leg)
+    held = sinking - patch.coupling * lines[0].push.share * _sinking(first, lines[0].push, leg)
+    if_held = patch.paired_share * held
+    if_free = lines[1].push.share * (sinking + patch.coupling * first.push)
     return where(patch.coupling > 0.0, min(if_held, if_free), max(if_held, if_free))
 
 
 @inline
 def _sweep_patch(patch: Patch, count: int, leg: Motion, live: Mask) -> Motion:
+    """A lone point's push allows for its friction by one term, so the two overlap in time."""
     point, lever = patch.points[0], patch.levers[0]
-    leg = _rub(point, lever.drag, leg, live)
+    drag = _rub(point, lever.drag, leg, live)
+    wanted = lever.push.share * _sinking(point, lever.push, leg) - patch.lift * drag
+    leg = _dragged(leg, point, lever, drag)
     if count == 2:
-        leg = _rub(patch.points[1], patch.levers[1].drag, leg, live)
-        leg = _press(patch.points[1], patch.levers[1].push, leg, _second_push(patch, leg), live)
-    wanted = point.push - lever.push.share * _rising(point, lever.push, leg)
-    return _press(point, lever.push, leg, wanted, live)
+        second, arms = patch.points[1], patch.levers[1]
+        leg = _dragged(leg, second, arms, _rub(second, arms.drag, leg, live))
+        leg = _pushed(leg, second, arms, _press(second, arms.push, _second_push(patch, leg), live))
+        wanted = where(second.used > 0, lever.push.share * _sinking(point, lever.push, leg), wanted)
+    return _pushed(leg, point, lever, _press(point, lever.push, wanted, live))
 
 
 @inline
@@ -162,7 +172,7 @@ def _lift(point: Point, leg: Body, share: float, live: Mask) -> Vector:
     lever = moment(arm, x, y)
     shift = clamp((overlap - SLOP) * share, 0.0, MAX_SHIFT) / (1.0 + lever * lever * _TURN)
     pose = Motion(leg.x, leg.y, leg.angle)
-    leg.x, leg.y, leg.angle = _shoved(pose, x, y, lever * _TURN, where(live, shift, 0.0))
+    leg.x, leg.y, leg.angle = shoved(pose, Motion(x, y, lever * _TURN), where(live, shift, 0.0))
     return overlap
 
 

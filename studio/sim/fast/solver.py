@@ -13,15 +13,17 @@ from studio.kernels.vectors import Mask, Vector, bits, where, zeros
 from studio.sim.fast.constants import DT, LEG_MASS, MAX_SPIN, POSITION_SWEEPS, SLOP, VELOCITY_SWEEPS
 from studio.sim.fast.hips import (
     Motion,
-    exchange,
+    Pin,
     hull_arm,
     leg_arm,
     motion_of,
     pin_of,
+    pull,
     realign_hip,
     set_motion,
     stop_of,
     sweep_hip,
+    twisted,
 )
 from studio.sim.fast.points import (
     Counts,
@@ -77,6 +79,15 @@ def _finish_leg(leg: Body, hip: Hip, grip: Grip, counts: Counts, motion: Motion)
     set_motion(leg, motion)
 
 
+@inline
+def _warm_start(
+    hull: Motion, bench: Bench, side: int, pin: Pin, counts: Counts
+) -> tuple[Motion, Motion]:
+    hip, leg = bench.rig.hips[side], with_impulses(bench.grips[side], counts, bench.rig.legs[side])
+    hull, leg = pull(pin, hull, leg, hip.pin_x, hip.pin_y)
+    return twisted(hull, leg, hip.motor + hip.limit)
+
+
 @routine
 def solve_velocities(bench: Bench, live: Mask) -> None:
     """Start from the last step's impulses. The left side goes first, as in Box2D."""
@@ -90,17 +101,8 @@ def solve_velocities(bench: Bench, live: Mask) -> None:
     left_pin = pin_of(arm, leg_arm(rig.legs[LEFT].sin, rig.legs[LEFT].cos, -1.0))
     right_stop, left_stop = stop_of(right_pin, right_hip), stop_of(left_pin, left_hip)
 
-    hull = motion_of(rig.hull)
-    left, twist = (
-        with_impulses(left_grip, left_counts, rig.legs[LEFT]),
-        left_hip.motor + left_hip.limit,
-    )
-    hull, left = exchange(left_pin, hull, left, left_hip.pin_x, left_hip.pin_y, twist)
-    right, twist = (
-        with_impulses(right_grip, right_counts, rig.legs[RIGHT]),
-        right_hip.motor + right_hip.limit,
-    )
-    hull, right = exchange(right_pin, hull, right, right_hip.pin_x, right_hip.pin_y, twist)
+    hull, left = _warm_start(motion_of(rig.hull), bench, LEFT, left_pin, left_counts)
+    hull, right = _warm_start(hull, bench, RIGHT, right_pin, right_counts)
 
     for leaps in range(LEAPS + 1):
         for _ in range(LATER_SWEEPS if leaps else FIRST_SWEEPS):

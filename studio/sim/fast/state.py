@@ -157,6 +157,7 @@ class Patch:
 
     points: Annotated[list[Point], 2]
     levers: Annotated[list[Lever], 2]
+    lift: Vector  # the push that each unit of friction spares the first point
     coupling: Vector  # how fast the second point rises for a push at the first
     paired_share: Vector  # the second point's share while the first holds
 
