@@ -4,11 +4,11 @@ from math import floor, sqrt
 from typing import NamedTuple
 
 from studio.kernels.jit import finite
-from studio.kernels.vectors import Vector, where
+from studio.kernels.vectors import Mask, Vector, bits, where
 from studio.sim.fast.constants import SEGMENT_WIDTH, SEGMENTS, Face, Faces
-from studio.sim.fast.state import Body, Terrain
+from studio.sim.fast.state import Body, Path, Terrain
 
-LOOKAHEAD = 0.3  # m; small enough that a body is never near more than two segments
+LOOKAHEAD = 0.3  # m; segments further than this from a body are not looked at
 
 
 class Pose(NamedTuple):
@@ -97,7 +97,7 @@ def face_gap(faces: Faces, s: Segment) -> tuple[Vector, Vector]:
 
 
 @finite
-def gap(faces: Faces, s: Segment) -> float:
+def gap(faces: Faces, s: Segment) -> Vector:
     """The widest separation on any axis: negative for an overlap, and at most the distance."""
     return max(ground_gap(faces, s), face_gap(faces, s)[0])
 
@@ -124,13 +124,17 @@ def distance(faces: Faces, s: Segment) -> float:
 
 
 @finite
-def clearance_of(faces: Faces, radius: float, terrain: Terrain, pose: Pose) -> float:
-    """A distance that the body surely has from the whole terrain."""
+def renew_clearance(
+    faces: Faces, radius: float, terrain: Terrain, path: Path, body: Body, chosen: Mask
+) -> None:
+    """Find a distance that each chosen body surely has from the whole terrain."""
+    pose = pose_of(body)
     above = pose.y - radius - terrain.peak
-    if above > LOOKAHEAD:
-        return above
-    first, end, clearance = near_segments(pose.x, radius, LOOKAHEAD)
-    for index in range(first, end):
+    index, end, clearance = near_segments(pose.x, radius, LOOKAHEAD)
+    near = chosen & (above <= LOOKAHEAD) & (index < end)
+    while bits(near):
         segment = segment_from(pose, terrain, index, side_of(terrain, index, pose.x, pose.y))
-        clearance = min(clearance, gap(faces, segment))
-    return clearance
+        clearance = where(near, min(clearance, gap(faces, segment)), clearance)
+        index += 1
+        near &= index < end
+    path.clearance = where(chosen, where(above > LOOKAHEAD, above, clearance), path.clearance)

@@ -1,4 +1,4 @@
-"""Impacts within a step. One lander at a time.
+"""Impacts within a step. They are rare, so each is resolved for one lander.
 
 A body that would end its step nearly inside the ground is wound back to the moment of impact,
 stopped there, and moved on for the rest of the step. Box2D does this for that body alone and
@@ -7,6 +7,7 @@ ignores its joints, so a hard landing pulls a leg out of line and the next corre
 
 from studio.kernels.jit import inline, routine
 from studio.kernels.maths import sincos
+from studio.kernels.vectors import Mask, bits
 from studio.sim.fast.constants import (
     DT,
     HULL_FACES,
@@ -22,11 +23,10 @@ from studio.sim.fast.contacts import gather_points, update_contact
 from studio.sim.fast.geometry import (
     LOOKAHEAD,
     Pose,
-    clearance_of,
     distance,
     gap,
     near_segments,
-    pose_of,
+    renew_clearance,
     segment_from,
     side_of,
 )
@@ -104,21 +104,22 @@ def _wind_back(path: Path, body: Body, time: float) -> None:
 
 
 @inline
-def _is_clear(faces: Faces, radius: float, terrain: Terrain, path: Path, body: Body) -> bool:
-    """Renew a body's clearance, and say whether that alone rules an impact out."""
-    path.clearance = clearance_of(faces, radius, terrain, pose_of(body))
-    return path.first_clearance >= IMPACT_GAP and path.clearance > SLOP - TOLERANCE
+def may_strike(faces: Faces, radius: float, block: Lander, path: Path, body: Body) -> Mask:
+    """The landers of a block for which this body's clearance does not rule an impact out."""
+    near = (block.alive > 0.0) & (path.clearance < IMPACT_GAP)
+    if bits(near):
+        renew_clearance(faces, radius, block.terrain, path, body, near)
+    return near & ((path.first_clearance < IMPACT_GAP) | (path.clearance <= SLOP - TOLERANCE))
 
 
 @routine
 def strike_hull(lander: Lander) -> None:
     """Any touch of the hull ends the episode, so it needs no solving."""
     hull, path = lander.rig.hull, lander.paths[HULL_PATH]
-    if not _is_clear(HULL_FACES, HULL_RADIUS, lander.terrain, path, hull):
-        time, _ = _first_impact(HULL_FACES, HULL_RADIUS, lander.terrain, path, hull, 0)
-        if time < NEVER:
-            _wind_back(path, hull, time)
-            lander.wrecked = 1.0
+    time, _ = _first_impact(HULL_FACES, HULL_RADIUS, lander.terrain, path, hull, 0)
+    if time < NEVER:
+        _wind_back(path, hull, time)
+        lander.wrecked = 1.0
 
 
 @inline
@@ -154,8 +155,6 @@ def _touch(lander: Lander, side: int, index: int, pose: Pose) -> bool:
 def strike_leg(lander: Lander, side: int, grip: Grip) -> None:
     """Resolve a leg's impacts in the order in which they happen. `grip` is scratch space."""
     leg, path = lander.rig.legs[side], lander.paths[side]
-    if _is_clear(LEG_FACES, LEG_RADIUS, lander.terrain, path, leg):
-        return
     seconds_left, skipped = DT, 0
     for _ in range(MAX_IMPACTS):
         time, struck = _first_impact(LEG_FACES, LEG_RADIUS, lander.terrain, path, leg, skipped)
@@ -176,4 +175,4 @@ def strike_leg(lander: Lander, side: int, grip: Grip) -> None:
         drift(leg, seconds_left)
         leg.sin, leg.cos = sincos(1.0 * leg.angle)
         lander.touching = 1.0
-    path.clearance = clearance_of(LEG_FACES, LEG_RADIUS, lander.terrain, pose_of(leg))
+    renew_clearance(LEG_FACES, LEG_RADIUS, lander.terrain, path, leg, True)

@@ -1,26 +1,24 @@
 """One step of every living lander, in Box2D's order: contacts, velocities, positions, impacts.
 
-Whatever all landers do is done a block at a time. The few near the ground are visited one by one,
-and those that touch it are gathered onto benches, so that the costly sweeps run on full blocks.
+Nearly all is done a block at a time; only random draws and rare events go lander by lander. Those
+that touch the ground are gathered onto a bench, so that the costly sweeps run on a full block.
 """
 
 from studio.kernels.jit import inline, routine
-from studio.kernels.vectors import Mask, Vector, bits, lowest, where, zeros
+from studio.kernels.vectors import Mask, bits, lowest, where, zeros
 from studio.kernels.views import clear, copy
 from studio.sim.fast.airborne import solve_airborne
 from studio.sim.fast.boxes import follow_leg, notice_segments
-from studio.sim.fast.constants import HULL_FACES, HULL_RADIUS, LEG_RADIUS, SKIN
+from studio.sim.fast.constants import HULL_FACES, HULL_RADIUS, LEG_FACES, LEG_RADIUS, SKIN
 from studio.sim.fast.contacts import gather_points, keep_impulses, update_foot
-from studio.sim.fast.geometry import clearance_of, pose_of
+from studio.sim.fast.geometry import renew_clearance
 from studio.sim.fast.hips import find_stop
-from studio.sim.fast.impacts import IMPACT_GAP, strike_hull, strike_leg
+from studio.sim.fast.impacts import may_strike, strike_hull, strike_leg
 from studio.sim.fast.rules import World, apply_forces, count_stillness, draw_weather, judge
 from studio.sim.fast.solver import solve_positions, solve_velocities
 from studio.sim.fast.state import (
     HULL_PATH,
     LANES,
-    LEFT,
-    RIGHT,
     Body,
     Lander,
     Path,
@@ -50,15 +48,12 @@ def _find_contacts(block: Lander, alive: Mask) -> None:
 
 
 @inline
-def _check_hull(one: Lander) -> None:
-    clearance = clearance_of(HULL_FACES, HULL_RADIUS, one.terrain, pose_of(one.rig.hull))
-    one.paths[HULL_PATH].clearance, one.wrecked = clearance, clearance <= SKIN
-
-
-@inline
-def _least_clearance(block: Lander) -> Vector:
-    paths = block.paths
-    return min(min(paths[RIGHT].clearance, paths[LEFT].clearance), paths[HULL_PATH].clearance)
+def _find_wrecks(block: Lander, alive: Mask) -> None:
+    path = block.paths[HULL_PATH]
+    near = alive & (path.clearance <= SKIN)
+    if bits(near):
+        renew_clearance(HULL_FACES, HULL_RADIUS, block.terrain, path, block.rig.hull, near)
+        block.wrecked = where(near, where(path.clearance <= SKIN, 1.0, 0.0), block.wrecked)
 
 
 @inline
@@ -83,10 +78,7 @@ def _begin(memory: Array, streams: Array, world: World, number: int) -> None:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
         draw_weather(lander(memory, index), streams[index], world.wind > 0)
     _find_contacts(block, alive)
-    lanes = bits(alive & (block.paths[HULL_PATH].clearance <= SKIN))
-    while lanes:
-        index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-        _check_hull(lander(memory, index))
+    _find_wrecks(block, alive)
 
     apply_forces(block)
     _begin_path(block.paths[HULL_PATH], rig.hull)
@@ -157,23 +149,23 @@ def _solve_grounded(memory: Array, blocks: int) -> None:
 def _finish(memory: Array, number: int) -> None:
     block = landers(memory, number)
     count_stillness(block)
-    _end_path(block.paths[HULL_PATH], block.rig.hull, HULL_RADIUS)
     for side in range(2):
-        _end_path(block.paths[side], block.rig.legs[side], LEG_RADIUS)
-    for side in range(2):
+        leg, path = block.rig.legs[side], block.paths[side]
+        _end_path(path, leg, LEG_RADIUS)
         lanes = bits(follow_leg(block, side))
         while lanes:
             index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
             notice_segments(lander(memory, index), side)
-    lanes = bits((block.alive > 0.0) & (_least_clearance(block) < IMPACT_GAP))
+        lanes = bits(may_strike(LEG_FACES, LEG_RADIUS, block, path, leg))
+        while lanes:
+            index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
+            strike_leg(lander(memory, index), side, bench(memory, 0).grips[side])
+    hull, path = block.rig.hull, block.paths[HULL_PATH]
+    _end_path(path, hull, HULL_RADIUS)
+    lanes = bits(may_strike(HULL_FACES, HULL_RADIUS, block, path, hull))
     while lanes:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-        one = lander(memory, index)
-        for side in range(2):
-            if one.paths[side].clearance < IMPACT_GAP:
-                strike_leg(one, side, bench(memory, 0).grips[side])
-        if one.paths[HULL_PATH].clearance < IMPACT_GAP:
-            strike_hull(one)
+        strike_hull(lander(memory, index))
     judge(block)
 
 
