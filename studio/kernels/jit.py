@@ -12,13 +12,48 @@ from zlib import crc32
 import numba
 from numba.core import serialize
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.codegen import get_host_cpu_features
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import register_pass
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
 
 from studio.files import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Kernels never allocate, so they go without Numba's reference counting of arrays.
-_SETTINGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+HAS_AVX512 = "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features())
+
+
+class _AlignedStack(Lower):
+    """Otherwise vectors that spill from the registers straddle cache lines, by luck of launch."""
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self.function.attributes.add("nounwind")  # llvmlite omits alignstack from an empty set.
+        self.function.attributes.alignstack = 64
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):
+    _name = "aligned_lowering"
+    lowering_class = _AlignedStack
+
+
+class _Compiler(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        line = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        line.passes = [(_Lowering if p is NativeLowering else p, note) for p, note in line.passes]
+        line.finalize()
+        return [line]
+
+
+_SETTINGS = {
+    "error_model": "numpy",
+    "_nrt": False,  # Kernels never allocate, so they need no reference counting of arrays.
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _Compiler,
+}
 _SOURCES = ("task.py", "kernels/*.py", "sim/fast/*.py", "trainers/*.py")
 
 

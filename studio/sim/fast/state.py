@@ -6,13 +6,13 @@ landers.
 
 from typing import Annotated
 
-from studio.kernels.jit import inline
+from studio.kernels.jit import HAS_AVX512, inline
 from studio.kernels.vectors import Vector, aligned_zeros
 from studio.kernels.views import size_of, viewer
 from studio.sim.fast.constants import SEGMENTS
 from studio.task import OBSERVATIONS, TERRAIN_POINTS, Array
 
-LANES = 16
+LANES = 16 if HAS_AVX512 else 8  # Results are the same for both.
 RIGHT, LEFT = 0, 1  # the legs, in Gymnasium's order
 
 
