@@ -34,7 +34,7 @@ def show_window(paths: Sequence[Path]) -> QWidget:
 
     from studio.gui.window import Window
 
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(1e-4)  # A Q-learner needs the GIL at every step, even within a frame.
     window = Window(paths)
     window.show()
     gc.freeze()
