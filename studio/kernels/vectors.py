@@ -4,8 +4,8 @@ Kernels written with it always use the processor's vector instructions, whatever
 every lane goes through the same operations in the same order. So a result never depends on which
 lane held it or on what the other lanes held.
 
-Comparisons give masks, which combine with `&`, `|` and `~`. `where`, `bits`, `min`, `max`, `abs`,
-`floor` and `sqrt` take vectors and plain numbers alike.
+Comparisons give masks, which combine with `&`, `|`, `^` and `~`. `where`, `bits`, `min`, `max`,
+`abs`, `floor` and `sqrt` take vectors and plain numbers alike.
 """
 
 import operator

@@ -1,30 +1,21 @@
-"""Where a leg touches the terrain, and the flags that Gymnasium derives from that.
+"""The one or two points at which a leg touches a segment of the terrain."""
 
-A flag follows events, not contact: each segment is a contact of its own, and the end of any one
-clears the flag. So a foot that slides over a vertex of the terrain can read as in the air while it
-stands.
-"""
-
-from math import floor
 from typing import NamedTuple
 
-from studio.kernels.jit import inline, routine
+from studio.kernels.jit import inline
 from studio.kernels.maths import clamp
 from studio.kernels.vectors import Mask, Vector, bits, where
-from studio.kernels.views import copy
-from studio.sim.fast.constants import LEG_FACES, LEG_RADIUS, SEGMENTS, SKIN
+from studio.sim.fast.constants import LEG_FACES, SKIN
 from studio.sim.fast.geometry import (
     Pose,
     Segment,
     face_gap,
     ground_gap,
-    near_segments,
-    pose_of,
     segment_from,
     side_of,
     to_world,
 )
-from studio.sim.fast.state import FLAGS, Contact, Foot, Grip, Lander, Point, Terrain
+from studio.sim.fast.state import Contact, Point, Terrain
 
 # A point's feature is a leg's corner (0 to 3), or from one of these ranges.
 _CUT_BY_SEGMENT, _TERRAIN_VERTEX, _CUT_BY_FACE = 8, 16, 24
@@ -146,56 +137,3 @@ def update_contact(
                 contact.count += where(touching, 1.0, 0.0)
             end, touching = second, touching & (max(first.gap, second.gap) <= SKIN)
     return apart
-
-
-@inline
-def touching(foot: Foot) -> tuple[Contact, Contact]:
-    """A foot's contacts: any that touch first, and of two the one that Box2D noticed last."""
-    even, odd = foot.contacts[0], foot.contacts[1]
-    if odd.count == 0 or (
-        even.count > 0 and foot.noticed[int(even.segment)] > foot.noticed[int(odd.segment)]
-    ):
-        return even, odd
-    return odd, even
-
-
-@routine
-def update_foot(block: Lander, side: int, chosen: Mask) -> None:
-    """Renew the chosen landers' contacts, flag and clearance for one leg at the start of a step."""
-    pose, foot, path = pose_of(block.rig.legs[side]), block.feet[side], block.paths[side]
-    first, end, clearance = near_segments(pose.x, LEG_RADIUS, 2 * SKIN)
-    flags, near_end = block.observation, (end - first > 1) | (first == 0) | (end == SEGMENTS)
-    latest = first * 0.0 + 1e9  # The last event sets the flag, and the oldest contact comes last.
-    for parity in range(2):
-        contact, index = foot.contacts[parity], first + abs(first - 2 * floor(first / 2) - parity)
-        was_touching, near = contact.count > 0, chosen & (index < end)
-        if bits(near):
-            apart = update_contact(contact, block.terrain, index, pose, near_end, near)
-            clearance = where(near, min(clearance, apart), clearance)
-        contact.count = where(chosen & ~near, 0.0, contact.count)
-        changed = was_touching ^ (contact.count > 0)
-        if bits(changed):
-            noticed = foot.noticed[contact.segment]
-            changed &= noticed <= latest
-            latest = where(changed, noticed, latest)
-            flags[FLAGS + side] = where(changed, min(contact.count, 1.0), flags[FLAGS + side])
-    clearance = max(clearance, pose.y - LEG_RADIUS - block.terrain.peak)
-    path.clearance = where(chosen, clearance, path.clearance)
-
-
-@routine
-def gather_points(foot: Foot, grip: Grip) -> tuple[int, int]:
-    """Copy a foot's points into a grip's first patches, and give the count in each."""
-    first, second = touching(foot)
-    for number, contact in enumerate((first, second)):
-        for k in range(int(contact.count)):
-            copy(contact.points[k], grip.patches[number].points[k])
-    return int(first.count), int(second.count)
-
-
-@routine
-def keep_impulses(grip: Grip, foot: Foot) -> None:
-    for number, contact in enumerate(touching(foot)):
-        for k in range(int(contact.count)):
-            solved = grip.patches[number].points[k]
-            contact.points[k].push, contact.points[k].drag = solved.push, solved.drag

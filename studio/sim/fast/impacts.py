@@ -19,7 +19,8 @@ from studio.sim.fast.constants import (
     VELOCITY_SWEEPS,
     Faces,
 )
-from studio.sim.fast.contacts import gather_points, update_contact
+from studio.sim.fast.contacts import update_contact
+from studio.sim.fast.feet import gather_points
 from studio.sim.fast.geometry import (
     LOOKAHEAD,
     Pose,

@@ -10,7 +10,7 @@ from studio.kernels.views import clear, copy
 from studio.sim.fast.airborne import solve_airborne
 from studio.sim.fast.boxes import follow_leg, notice_segments
 from studio.sim.fast.constants import HULL_FACES, HULL_RADIUS, LEG_FACES, LEG_RADIUS, SKIN
-from studio.sim.fast.contacts import gather_points, keep_impulses, update_foot
+from studio.sim.fast.feet import gather_points, keep_impulses, update_foot
 from studio.sim.fast.geometry import renew_clearance
 from studio.sim.fast.hips import find_stop
 from studio.sim.fast.impacts import may_strike, strike_hull, strike_leg
