@@ -17,6 +17,7 @@ from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
+from numba.core.types import unliteral
 
 from studio.files import cache_folder
 
@@ -113,19 +114,20 @@ def kernel(function: F) -> F:
     return compiled
 
 
-def routine(function: F) -> F:
+def routine(function: F, **settings: Any) -> F:
     """Compile a function that only compiled code calls."""
-    return numba.njit(no_cpython_wrapper=True, **_SETTINGS)(function)
-
-
-def finite(function: F) -> F:
-    """`inline`, for arithmetic that never meets NaN or infinity, so products with 0 fold away."""
-    fastmath = {"nnan", "ninf", "nsz", "contract"}
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, fastmath=fastmath, **_SETTINGS)(
-        function
-    )
+    compiled = numba.njit(no_cpython_wrapper=True, **_SETTINGS, **settings)(function)
+    # Numba would compile it once more for each constant that a caller passes.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template([*map(unliteral, kinds)], named)
+    return compiled
 
 
 def inline(function: F) -> F:
     """Compile a small function into each of its compiled callers."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_SETTINGS)(function)
+    return routine(function, forceinline=True)
+
+
+def finite(function: F) -> F:
+    """`inline`, for arithmetic that never meets NaN or infinity, so products with 0 fold away."""
+    return routine(function, forceinline=True, fastmath={"nnan", "ninf", "nsz", "contract"})
