@@ -5,6 +5,7 @@ The makers need torch or TensorFlow, so run them in environments of their own:
     python make_sb3.py FOLDER       torch, sb3-contrib, onnxscript, gymnasium[box2d]
     python make_torch.py FOLDER     torch, safetensors, onnxscript
     python make_keras.py FOLDER     keras 3 with KERAS_BACKEND=torch, or tensorflow 2.15 and tf2onnx
+                                    (with onnx below 1.18)
 
 Then run `python check.py FOLDER` with the studio and onnxruntime. It checks the ONNX export too.
 """
