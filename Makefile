@@ -1,7 +1,8 @@
-# Each target sets up what it needs in .venv. Choose the interpreter with `make run PYTHON=python3.12`.
-PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
-	$$p -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' 2>/dev/null \
-	&& echo $$p && break; done)
+# Each target sets up what it needs in .venv, on the Python that .python-version names.
+# To say where that is: make run PYTHON=/path/to/python
+VERSION := $(shell cat .python-version)
+FITS := -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")' 2>/dev/null
+CANDIDATES = $(or $(PYTHON),python$(VERSION) python3 python $$(uv python find $(VERSION) 2>/dev/null))
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -41,11 +42,19 @@ EXTRAS_test := [dev,video]
 EXTRAS_bench := [bench,video]
 EXTRAS_app := [app]
 
-.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/%.installed: pyproject.toml constraints.txt .venv/made
 	@echo "Installing into .venv. The first time takes a minute or two."
 	$(BIN)/python $(PIP_INSTALL) --editable ".$(EXTRAS_$*)"
 	@touch $@
 
-$(BIN)/pip:
-	@test -n "$(PYTHON)" || { echo "Lander Studio needs Python 3.11, 3.12 or 3.13."; exit 1; }
-	$(PYTHON) -m venv .venv
+# A .venv that another Python made is made again.
+ifneq ($(shell $(BIN)/python $(FITS) && echo fits),fits)
+.PHONY: .venv/made
+endif
+.venv/made:
+	@for python in $(CANDIDATES); do \
+		"$$python" $(FITS) && { "$$python" -m venv --clear .venv && touch $@; exit; }; \
+	done; \
+	echo "Lander Studio needs Python $(VERSION), the newest that h5py and Box2D have wheels for."; \
+	echo "Get it from python.org, or with 'uv python install $(VERSION)', then run make again."; \
+	exit 1

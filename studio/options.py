@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from studio.errors import InputError
 
-Kind = Literal["bool", "int", "float", "choice", "list", "text"]
+type Kind = Literal["bool", "int", "float", "choice", "list", "text"]
 
 
 def _as_list(value: object) -> object:

@@ -129,7 +129,7 @@ class Shape:
             views.append((matrix, genes[..., middle:start]))
         return views
 
-    def network(self, genes: Array) -> "Network":
+    def network(self, genes: Array) -> Network:
         layers = zip(self.split(genes), self.activations, strict=True)
         return Network([Layer(*arrays, activation) for arrays, activation in layers])
 
@@ -141,7 +141,7 @@ class Shape:
             matrix[:], bias[:] = source
         return weights
 
-    def unpack(self, weights: Array) -> "Network":
+    def unpack(self, weights: Array) -> Network:
         """The network in the first row of packed weights."""
         layers = zip(dense.layer_views(self.plan, weights), self.activations, strict=True)
         return Network([Layer(matrix[0], bias[0], kind) for (matrix, bias), kind in layers])
@@ -157,7 +157,7 @@ class Population:
     def __len__(self) -> int:
         return len(self.genes)
 
-    def __getitem__(self, member: int) -> "Network":
+    def __getitem__(self, member: int) -> Network:
         return self.shape.network(self.genes[member])
 
     @cached_property

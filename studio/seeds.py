@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-Seeds = NDArray[np.int64]
+type Seeds = NDArray[np.int64]
 
 TEST_EPISODES = 100
 FIRST_VALIDATION = 2**32

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from studio.options import Options, option
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 SOLVED = 200.0
 MAX_STEPS = 1000

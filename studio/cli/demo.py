@@ -30,5 +30,5 @@ if __name__ == "__main__":
         demo()
     except StudioError as error:
         sys.exit(str(error))
-    except (Exit, KeyboardInterrupt):
+    except Exit, KeyboardInterrupt:
         sys.exit(130)

@@ -104,4 +104,4 @@ def _table(cells: list[dict[str, Any]]) -> str:
         values = [Path(cell["run"]).name, *cell["settings"].values(), cell["seed"], *figures]
         rows.append([*map(str, values), *[cell["world"]] * worlds])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+    return "\n".join("  ".join(map(str.rjust, row, widths, strict=True)) for row in rows)

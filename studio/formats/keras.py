@@ -33,7 +33,7 @@ _IDLE = {
 }  # fmt: skip
 _MODELS = {"Sequential", "Functional", "Model"}
 
-Config = Mapping[str, Any]
+type Config = Mapping[str, Any]
 
 
 class _Unsupported(Exception):
@@ -50,7 +50,7 @@ class _Layer:
     """Where a .keras model keeps them: by class, numbered in order."""
 
 
-Weights = Callable[[_Layer], Mapping[str, Array]]
+type Weights = Callable[[_Layer], Mapping[str, Array]]
 
 
 def _roles(kind: str, config: Config) -> list[str]:

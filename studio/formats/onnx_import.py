@@ -44,7 +44,7 @@ class _Gate:
     """The gate is factor * (erf(stack) + shift)."""
 
 
-Value = Stack | _Ranked | _Level | _Gate | Array
+type Value = Stack | _Ranked | _Level | _Gate | Array
 
 
 def _attributes(node: Any) -> dict[str, Any]:

@@ -28,7 +28,7 @@ _BUFFERS = {"numpy.core.numeric._frombuffer", "numpy._core.numeric._frombuffer"}
 _SCALARS = {"numpy.core.multiarray.scalar", "numpy._core.multiarray.scalar"}
 _CONTAINERS = {"collections.OrderedDict", "collections.defaultdict", "collections.deque"}
 
-Storages = Callable[[Call], Array]
+type Storages = Callable[[Call], Array]
 """Gives the flat array behind a tensor."""
 
 

@@ -37,7 +37,7 @@ class Stack:
         finished = sum(layer.weights.size for layer in self.layers)
         check_network(finished + len(self.weights) * width, len(self.layers) + 1)
 
-    def dense(self, matrix: Array, bias: ArrayLike | None = None) -> "Stack":
+    def dense(self, matrix: Array, bias: ArrayLike | None = None) -> Stack:
         """x @ matrix + bias"""
         inputs, outputs = matrix.shape
         if inputs != self.width and not self.layers:
@@ -55,21 +55,21 @@ class Stack:
     def _each(self, values: ArrayLike) -> Array:
         return np.broadcast_to(np.squeeze(values), self.width).astype(np.float64)
 
-    def scaled(self, factor: ArrayLike, shift: ArrayLike = 0.0) -> "Stack":
+    def scaled(self, factor: ArrayLike, shift: ArrayLike = 0.0) -> Stack:
         """x * factor + shift"""
         factors = self._each(factor)
         return Stack(self.layers, self.weights * factors, self.bias * factors + self._each(shift))
 
-    def standardised(self, mean: ArrayLike, variance: ArrayLike, epsilon: float) -> "Stack":
+    def standardised(self, mean: ArrayLike, variance: ArrayLike, epsilon: float) -> Stack:
         spread = np.sqrt(self._each(variance) + epsilon)
         return self.scaled(1 / spread, -self._each(mean) / spread)
 
-    def columns(self, start: int, stop: int) -> "Stack":
+    def columns(self, start: int, stop: int) -> Stack:
         kept = range(self.width)[start:stop]
         check_network(self.width * len(kept))
         return self.dense(np.eye(self.width, len(kept), -kept.start))
 
-    def activated(self, activation: Activation) -> "Stack":
+    def activated(self, activation: Activation) -> Stack:
         if activation == "linear":
             return self
         return Stack(self._closed(activation), np.ones(self.width), np.zeros(self.width))
@@ -79,7 +79,7 @@ class Stack:
         matrix = np.diag(self.weights) if self.weights.ndim == 1 else self.weights
         return *self.layers, Layer(matrix, self.bias, activation)
 
-    def clipped(self, low: float, high: float) -> "Stack":
+    def clipped(self, low: float, high: float) -> Stack:
         # Limits this wide never bind, and scaling them to ±1 would cost all precision.
         low, high = (-inf if low < -1e6 else low), (inf if high > 1e6 else high)
         if high == inf:
@@ -89,7 +89,7 @@ class Stack:
         middle, half = (high + low) / 2, (high - low) / 2
         return self.scaled(1 / half, -middle / half).activated("clip").scaled(half, middle)
 
-    def leaky(self, slope: ArrayLike) -> "Stack":
+    def leaky(self, slope: ArrayLike) -> Stack:
         """Any slope but the usual one takes twice the units: relu(x) - slope * relu(-x)."""
         slopes = self._each(slope)
         if all(isclose(value, LEAK, rel_tol=1e-6) for value in np.unique(slopes)):
@@ -99,10 +99,10 @@ class Stack:
         halves = self.dense(np.hstack([same, -same])).activated("relu")
         return halves.dense(np.vstack([same, -same * slopes]))
 
-    def layer_normed(self, epsilon: float) -> "Stack":
+    def layer_normed(self, epsilon: float) -> Stack:
         return self.scaled((NORM_EPSILON / epsilon) ** 0.5).activated("norm")
 
-    def softmax(self) -> "Stack":
+    def softmax(self) -> Stack:
         """As a last step, which leaves the largest output the largest."""
         if self.width != 4:
             raise another_environment(f"it chooses among {self.width} discrete actions")

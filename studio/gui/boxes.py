@@ -1,13 +1,9 @@
 """Rows and columns, with no margins unless they are asked for."""
 
-from typing import TypeVar
-
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QVBoxLayout, QWidget
 
-Margins = tuple[int, int, int, int]
+type Margins = tuple[int, int, int, int]
 """Left, top, right and bottom."""
-
-_Box = TypeVar("_Box", bound=QBoxLayout)
 
 
 def hbox(
@@ -22,7 +18,9 @@ def vbox(
     return _fitted(QVBoxLayout(), parent, spacing, margins)
 
 
-def _fitted(box: _Box, parent: QWidget | None, spacing: int, margins: Margins) -> _Box:
+def _fitted[Box: QBoxLayout](
+    box: Box, parent: QWidget | None, spacing: int, margins: Margins
+) -> Box:
     box.setSpacing(spacing)
     box.setContentsMargins(*margins)
     if parent:

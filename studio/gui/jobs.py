@@ -9,11 +9,11 @@ from PySide6.QtCore import QObject, QThread, Signal, Slot
 from studio.errors import Halted, StudioError
 from studio.sim.engine import Halt
 
-Work = Callable[[Halt], object]
+type Work = Callable[[Halt], object]
 """A function, or a generator function that yields its progress. It must never touch a widget."""
 
 # Qt aborts when a running thread is destroyed, so threads belong here and not to a widget.
-_threads: set["_Thread"] = set()
+_threads: set[_Thread] = set()
 
 
 class _Thread(QThread):

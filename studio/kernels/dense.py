@@ -31,7 +31,7 @@ NORM_EPSILON = 1e-5  # `norm` gives a layer's outputs zero mean and unit varianc
 TILE = 16
 WIDE = 4 * TILE  # four sums in flight hide the latency of each
 
-Stage = Any
+type Stage = Any
 """One entry of a plan."""
 _STAGE = np.dtype(
     [

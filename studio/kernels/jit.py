@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zlib import crc32
 
 import numba
@@ -20,8 +20,6 @@ from numba.core.typed_passes import NativeLowering
 from numba.core.types import unliteral
 
 from studio.files import cache_folder
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 HAS_AVX512 = "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features())
 
@@ -102,7 +100,7 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
     compiled = numba.njit(nogil=True, **_SETTINGS)(function)
     theirs = numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES
@@ -114,7 +112,7 @@ def kernel(function: F) -> F:
     return compiled
 
 
-def routine(function: F, **settings: Any) -> F:
+def routine[F: Callable[..., Any]](function: F, **settings: Any) -> F:
     """Compile a function that only compiled code calls."""
     compiled = numba.njit(no_cpython_wrapper=True, **_SETTINGS, **settings)(function)
     # Numba would compile it once more for each constant that a caller passes.
@@ -123,11 +121,11 @@ def routine(function: F, **settings: Any) -> F:
     return compiled
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Compile a small function into each of its compiled callers."""
     return routine(function, forceinline=True)
 
 
-def finite(function: F) -> F:
+def finite[F: Callable[..., Any]](function: F) -> F:
     """`inline`, for arithmetic that never meets NaN or infinity, so products with 0 fold away."""
     return routine(function, forceinline=True, fastmath={"nnan", "ninf", "nsz", "contract"})

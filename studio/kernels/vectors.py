@@ -149,7 +149,7 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
             return select(args[1:], (yes, no))
         fields = zip(*(cgutils.unpack_tuple(builder, arg) for arg in args[1:]), strict=True)
         return context.make_tuple(
-            builder, result, list(map(select, fields, zip(yes, no, strict=True)))
+            builder, result, list(map(select, fields, zip(yes, no, strict=True), strict=True))
         )
 
     return result(mask, yes, no), emit

@@ -18,7 +18,7 @@ from studio.trainers.base import State
 
 VERSION = 1
 
-Ending = Literal["budget", "target", "time"]
+type Ending = Literal["budget", "target", "time"]
 
 
 class Progress(BaseModel):

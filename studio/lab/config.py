@@ -21,7 +21,7 @@ from studio.task import Task
 from studio.trainers import TRAINERS
 from studio.trainers.base import TrainerOptions
 
-Settings = Mapping[str, Any]
+type Settings = Mapping[str, Any]
 
 DEFAULT_PRESET = "ga"
 MAX_CONFIG_BYTES = 1_000_000
@@ -109,7 +109,7 @@ class Config:
             values |= group.model_dump(mode="json")
         return {key: value for key, value in values.items() if value is not None}
 
-    def changed(self, changes: Settings) -> "Config":
+    def changed(self, changes: Settings) -> Config:
         return make_config(self.settings(), changes)
 
     @classmethod

@@ -10,7 +10,7 @@ from studio.task import Episodes, Task
 GRAVITIES = (-4.0, -6.0, -8.0, -10.0, -11.9)  # Gymnasium allows nothing from -12 on.
 WINDS = (0.0, 5.0, 10.0, 15.0, 20.0)
 
-Cell = tuple[int, int]
+type Cell = tuple[int, int]
 """Indices into GRAVITIES and WINDS."""
 STANDARD: Cell = GRAVITIES.index(-10), WINDS.index(0)
 

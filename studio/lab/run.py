@@ -89,7 +89,7 @@ class Run:
     folder: Path
 
     @staticmethod
-    def open(folder: Path) -> "Run":
+    def open(folder: Path) -> Run:
         if not (folder / CONFIG).is_file():
             cause = f"it has no {CONFIG}" if folder.exists() else "there is no such folder"
             raise InputError(f"Cannot open {folder} as a run: {cause}.")
@@ -157,7 +157,7 @@ class Run:
             return Score(
                 saved["champion_iteration"], Estimate(**saved["estimate"]), saved["shares"]
             )
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
 
     def save_score(self, score: Score) -> None:

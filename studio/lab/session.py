@@ -61,12 +61,12 @@ class Stopped:
     champion: Pilot | None
 
 
-Event = Started | Iterated | Stopped
+type Event = Started | Iterated | Stopped
 
 
 def train(
     run: Run, stop: Settings | None = None, threads: int | None = None, halt: Halt | None = None
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     """Start or resume a run. `stop` holds new `Stop` settings, which the run then keeps.
 
     To pause, set `halt`: the unfinished iteration is abandoned and the last event is `Stopped`.
@@ -110,7 +110,7 @@ class _Session:
         self._generation: Generation | None = None
         self._committed = perf_counter()
 
-    def events(self) -> Generator[Event, None, None]:
+    def events(self) -> Generator[Event]:
         try:
             self._update(ended=self._ending())
             yield Started(self._config, self._now.progress, self._champion)

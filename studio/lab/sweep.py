@@ -93,7 +93,7 @@ class Cell:
             saved = json.loads((self.run.folder / _RESULT).read_bytes())
             current = saved["stop"] == self.config.stop.model_dump()
             return Result(saved["metrics"], saved["error"]) if current else None
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
 
     def save_result(self, result: Result) -> None:
@@ -123,11 +123,11 @@ class Sweep:
     grid: Grid
 
     @staticmethod
-    def open(folder: Path) -> "Sweep":
+    def open(folder: Path) -> Sweep:
         return Sweep(folder, read_grid(folder / SWEEP))
 
     @staticmethod
-    def create(grid: Grid, folder: Path | None = None) -> "Sweep":
+    def create(grid: Grid, folder: Path | None = None) -> Sweep:
         """A new sweep, under the user's data folder unless one is given."""
         configs = [config for _, config in grid.points()]
         _refuse_if_none_can_train(configs)
@@ -139,7 +139,7 @@ class Sweep:
         with locked(folder):
             return Sweep(folder, grid).save()
 
-    def save(self) -> "Sweep":
+    def save(self) -> Sweep:
         write_file(self.folder / SWEEP, dump_settings(self.grid.settings()))
         return self
 

@@ -40,7 +40,7 @@ def with_stop(sweep: Sweep, stop: Settings) -> Sweep:
 
 def train_sweep(
     sweep: Sweep, threads: int | None = None, halt: Halt | None = None
-) -> Generator[CellEvent, None, None]:
+) -> Generator[CellEvent]:
     """Train the cells that are unfinished or failed. To pause, set `halt`."""
     halt = halt or Halt()
     results = (cell.result() for cell in sweep.cells)
@@ -81,7 +81,7 @@ def _hire(workers: dict[Connection, Any]) -> Connection:
 def _answer(line: Connection, workers: dict[Connection, Any]) -> Result:
     try:
         return line.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         workers.pop(line).join()
         return Result({}, "Its worker process died, perhaps for lack of memory.")
 

@@ -11,7 +11,7 @@ from studio.errors import InputError
 from studio.files import explained
 from studio.task import Array
 
-Columns = Mapping[str, Array]
+type Columns = Mapping[str, Array]
 
 
 def append_rows(

@@ -28,7 +28,7 @@ def challenge(
             lead = returns - holder[: len(returns)]
             if lead.mean() + lead.std() / sqrt(len(lead)) <= 0:
                 return returns, False
-    return returns, holder is None or returns.mean() > holder.mean()
+    return returns, holder is None or bool(returns.mean() > holder.mean())
 
 
 def clears(returns: Array, target: float) -> bool:

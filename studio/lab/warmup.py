@@ -14,10 +14,10 @@ from studio.kernels.jit import compiled_folder
 from studio.lab import exercises
 from studio.sim.engine import Halt
 
-Stage = Literal["flying", "training"]
+type Stage = Literal["flying", "training"]
 """Flying is quick to compile, and is all that a pilot needs on Gymnasium."""
 
-Exercise = Callable[[], None]
+type Exercise = Callable[[], None]
 EXERCISES: dict[Stage, tuple[Exercise, ...]] = {
     "flying": (exercises.pilots,),
     "training": (exercises.simulator, exercises.pilots, exercises.learners),

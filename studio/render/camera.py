@@ -7,8 +7,8 @@ from typing import Any
 from studio.render.shot import Shot
 from studio.task import HEIGHT, WIDTH
 
-Size = tuple[int, int]
-Box = tuple[int, int, int, int]
+type Size = tuple[int, int]
+type Box = tuple[int, int, int, int]
 
 TOP = HEIGHT + 1.0  # metres: room for the lander where it starts
 BOTTOM = 0.9  # The ground is seldom lower.

@@ -21,7 +21,7 @@ EDGE = "#232a3f"
 NOZZLE = (0, -14)
 THRUSTER = (19, 11.5)
 
-Part = tuple[str, Sequence[Point]]
+type Part = tuple[str, Sequence[Point]]
 
 
 def _box(left: float, bottom: float, right: float, top: float) -> list[Point]:

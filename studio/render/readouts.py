@@ -19,7 +19,7 @@ STANDING_HEIGHT = 0.62  # metres from the ground to a resting hull's origin
 FADE = 10  # steps that the verdict takes to appear
 STRIP = 444  # the width of all the instruments, in units
 
-Instruments = list[tuple[str, str]]
+type Instruments = list[tuple[str, str]]
 
 
 def instruments(flight: Flight, time: float) -> Instruments:

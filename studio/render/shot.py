@@ -8,7 +8,7 @@ from studio.task import STEPS_PER_SECOND, Array, Flight, Outcome
 EPILOGUE = round(1.6 * STEPS_PER_SECOND)
 """How long the picture lingers after the last flight ends."""
 
-Typesetter = Callable[[str, int, str, int], Array]
+type Typesetter = Callable[[str, int, str, int], Array]
 """Sets a caption, given its size, colour and room in pixels, as (rows, columns, BGRA) bytes."""
 
 

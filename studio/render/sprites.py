@@ -10,7 +10,7 @@ from pygame import Rect, Surface
 from studio.render.colours import rgb
 from studio.task import Array
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 
 def blank(size: tuple[int, int], colour: str, opacity: float = 0.0) -> Surface:

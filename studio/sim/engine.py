@@ -19,9 +19,7 @@ from studio.task import WIDTH, Array, Episodes, Task
 
 def all_cores() -> int:
     """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class Halt:
@@ -50,7 +48,7 @@ class Halt:
 class Fleet(ABC):
     """One lander for each seed, each flying one episode. `step` updates the arrays in place."""
 
-    def __init__(self, engine: "Engine", seeds: Seeds) -> None:
+    def __init__(self, engine: Engine, seeds: Seeds) -> None:
         self._engine = engine
         self._episodes = Episodes.blank(seeds)
         self.observations = np.zeros((len(seeds), INPUTS), np.float32)
@@ -81,7 +79,7 @@ class Fleet(ABC):
         )
         self.flying = self.flying[:flying]
 
-    def fly_out(self, choose: Callable[["Fleet"], Array]) -> Episodes:
+    def fly_out(self, choose: Callable[[Fleet], Array]) -> Episodes:
         """For `Engine.score`, which counts the steps itself."""
         while len(self.flying):
             self._step(choose(self))
@@ -109,7 +107,7 @@ class Fleet(ABC):
         """(landers, TERRAIN_POINTS) ground heights."""
 
 
-Flyer = Policy | Population
+type Flyer = Policy | Population
 
 
 def chooser(task: Task, flyer: Flyer, members: Array | None) -> Callable[[Fleet], Array]:

@@ -16,7 +16,7 @@ from studio.sim.engine import Engine, Fleet, Flyer, Halt, chooser
 from studio.sim.gym_worker import serve
 from studio.task import Array, Episodes, Outcome, Task
 
-Call = tuple[Any, ...]
+type Call = tuple[Any, ...]
 """The name of a method of `gym_worker`, then its arguments."""
 
 STINT = 0.02  # seconds of work between an eased engine's rests

@@ -7,7 +7,7 @@ changes a state that it was given, so a step can be abandoned at any moment.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from studio.errors import InputError
 from studio.options import Options, option
@@ -15,7 +15,7 @@ from studio.policy import Network, Policy, Population
 from studio.sim.engine import Engine
 from studio.task import END_REWARD, Array, Episodes, Outcome, Task
 
-State = Mapping[str, Array]
+type State = Mapping[str, Array]
 
 MAX_MEMORY = 4 * 10**9  # bytes
 
@@ -68,10 +68,7 @@ class Step:
     """For learners that log every episode: their own columns of that log."""
 
 
-O = TypeVar("O", bound=TrainerOptions)  # noqa: E741
-
-
-class Trainer(ABC, Generic[O]):
+class Trainer[Own: TrainerOptions](ABC):
     Options: ClassVar[type[TrainerOptions]]
     unit: ClassVar[str] = "iteration"
     """What one step is called."""
@@ -79,7 +76,9 @@ class Trainer(ABC, Generic[O]):
     takes_ancestor: ClassVar[bool] = False
     """Whether it can continue from a network."""
 
-    def __init__(self, options: O, task: Task, seed: int, ancestor: Network | None = None) -> None:
+    def __init__(
+        self, options: Own, task: Task, seed: int, ancestor: Network | None = None
+    ) -> None:
         """Quick, so that a form can check its settings by making one."""
         self.options, self.task, self.seed, self.ancestor = options, task, seed, ancestor
         if self.discrete_only and task.continuous:

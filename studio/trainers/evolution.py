@@ -1,7 +1,7 @@
 """What the evolutionary trainers share: the network, its first weights, and its fitness."""
 
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -25,10 +25,7 @@ class EvolutionOptions(TrainerOptions):
     )
 
 
-E = TypeVar("E", bound=EvolutionOptions)
-
-
-class Evolution(Trainer[E]):
+class Evolution[E: EvolutionOptions](Trainer[E]):
     unit = "generation"
     takes_ancestor = True
 

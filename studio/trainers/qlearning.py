@@ -6,7 +6,7 @@ Several landers fly at once and teach one model, each after every one of its ste
 from abc import abstractmethod
 from collections.abc import Callable
 from math import inf
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -95,7 +95,7 @@ class Turn(NamedTuple):
     """(landers, 1): the actions just taken, which the learner replaces with the next."""
 
 
-Respond = Callable[[Array, int], float]
+type Respond = Callable[[Array, int], float]
 """Given the landers that have just taken step t, learn and choose. Returns their summed |TD error|.
 
 At t = 0 they have only been launched, so there is nothing to learn yet.
@@ -113,10 +113,7 @@ def choose(whim: int, best: int) -> int:
     return best if whim == GREEDY else whim
 
 
-Q = TypeVar("Q", bound=QOptions)
-
-
-class QLearner(Trainer[Q]):
+class QLearner[Q: QOptions](Trainer[Q]):
     unit = "block"
     discrete_only = True
 

@@ -76,7 +76,7 @@ def test_the_fast_engine_has_the_quirk(fast, quirk):
     task = Task(actions="discrete", wind=case["wind"])
     steps = list(replay(fast, task, case["seed"], "".join(case["actions"])))
     frames = [frame for frame, _, _ in steps]
-    assert any(map(QUIRKS[quirk], frames, frames[1:]))
+    assert any(map(QUIRKS[quirk], frames, frames[1:], strict=False))
     for frame, observation, outcome in steps:
         assert (outcome != Outcome.FLYING) == frame.ended
         assert (outcome == Outcome.CRASHED) == frame.crashed

@@ -26,7 +26,7 @@ class Record:
     episodes: Columns
 
     @staticmethod
-    def read(run: Run) -> "Record":
+    def read(run: Run) -> Record:
         return Record(run, run.name, run.config(), run.progress(), run.history(), run.episode_log())
 
     @property

@@ -27,8 +27,8 @@ class Generation:
     label: str
 
 
-PilotLoader = Callable[[], Sequence[Pilot]]
-Subject = Pilot | tuple[Pilot, ...] | PilotLoader | Generation
+type PilotLoader = Callable[[], Sequence[Pilot]]
+type Subject = Pilot | tuple[Pilot, ...] | PilotLoader | Generation
 """Whom to fly: one pilot, several side by side, or a fleet."""
 
 

@@ -13,7 +13,7 @@ LINKS_EACH = 3
 INPUT_RANGES = np.array([0.5, 1.4, 0.8, 0.8, 0.5, 0.8, 1, 1])
 """The size at which each observation counts as large."""
 
-Link = tuple[int, int, float]
+type Link = tuple[int, int, float]
 """A unit, a unit of the following layer, and the signal between them from -1 to 1."""
 
 

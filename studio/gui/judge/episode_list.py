@@ -20,7 +20,7 @@ from studio.gui.plots.figure import Ink, ink
 from studio.render.colours import Colours
 from studio.task import Array
 
-Index = QModelIndex | QPersistentModelIndex
+type Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 

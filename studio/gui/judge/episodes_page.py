@@ -20,7 +20,7 @@ from studio.render.shot import signed
 from studio.sim.engine import Engine
 from studio.task import ENDINGS, Array, Episodes, Outcome
 
-Judged = tuple[Pilot, Episodes]
+type Judged = tuple[Pilot, Episodes]
 TWO_ROWS = 340  # pixels of height from which every plot shows at once
 
 # Each plot's figure, and the value along its x that finds an episode to replay.

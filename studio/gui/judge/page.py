@@ -1,7 +1,7 @@
 """What the three ways of judging have in common."""
 
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -14,8 +14,6 @@ from studio.lab.evaluation import Estimate
 from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.sim.engine import Engine
-
-Result = TypeVar("Result")
 
 
 def worded(estimate: Estimate) -> str:
@@ -40,7 +38,7 @@ class Summary(QWidget):
         self.detail.setText("\n".join(filter(None, details)))
 
 
-class Page(QStackedWidget, Generic[Result]):
+class Page[Result](QStackedWidget):
     """An invitation until there is a result. Then a summary on the left, and plots beside it."""
 
     title: ClassVar[str]

@@ -16,7 +16,7 @@ from studio.render.colours import Colours
 from studio.sim.engine import Engine
 from studio.task import SOLVED, Episodes
 
-Surveyed = tuple[Pilot, dict[Cell, Episodes]]
+type Surveyed = tuple[Pilot, dict[Cell, Episodes]]
 
 
 class RobustnessPage(Page[Surveyed]):

@@ -35,8 +35,8 @@ from studio.sim.engine import Engine, Halt
 from studio.sim.gym_engine import GymEngine
 from studio.task import Task
 
-Loader = Callable[[], Pilot]
-Judge = Callable[[Engine, Sequence[Pilot], int], Iterator[tuple[Any, float]]]
+type Loader = Callable[[], Pilot]
+type Judge = Callable[[Engine, Sequence[Pilot], int], Iterator[tuple[Any, float]]]
 
 BASELINE = "Bundled heuristic"
 MOST_EPISODES = 100_000

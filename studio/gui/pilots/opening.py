@@ -19,7 +19,7 @@ from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.sim.engine import Halt
 
-Content = Pilot | Loaded | Config | Grid | Sweep
+type Content = Pilot | Loaded | Config | Grid | Sweep
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import numpy as np
 from studio.render.colours import Colours
 from studio.task import SOLVED, Array
 
-Ink = str | int
+type Ink = str | int
 """The name of a colour token, such as "accent" or "landed", or an index into the series."""
 
-Rows = Sequence[Sequence[object]]
+type Rows = Sequence[Sequence[object]]
 
 
 def ink(colours: Colours, name: Ink) -> str:
@@ -102,7 +102,7 @@ class Chart:
         return not any(len(series.x) for series in self.series)
 
 
-Spot = tuple[int, int, int]
+type Spot = tuple[int, int, int]
 """A heatmap's panel, row and column."""
 
 
@@ -130,7 +130,7 @@ class Heatmap:
     blank = False
 
 
-Figure = Chart | Heatmap
+type Figure = Chart | Heatmap
 
 
 def histogram(

@@ -8,7 +8,7 @@ import numpy as np
 from studio.gui.plots.figure import Area, Bars, Chart, Dots, Line, Series
 from studio.task import Array
 
-Range = tuple[float, float]
+type Range = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)

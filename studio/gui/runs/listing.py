@@ -24,7 +24,7 @@ class Entry:
     problem: str = ""
 
     @staticmethod
-    def read(run: Run) -> "Entry":
+    def read(run: Run) -> Entry:
         trained = 0.0
         for name in CONFIG, HISTORY:
             with suppress(OSError):

@@ -19,9 +19,7 @@ class _Loaded:
     results: list[Result | None]
 
 
-def _work(
-    source: Sweep | Grid, train: bool, halt: Halt
-) -> Generator[_Loaded | CellEvent, None, None]:
+def _work(source: Sweep | Grid, train: bool, halt: Halt) -> Generator[_Loaded | CellEvent]:
     sweep = source if isinstance(source, Sweep) else Sweep.create(source)
     yield _Loaded(sweep, [cell.result() for cell in sweep.cells])
     if train:

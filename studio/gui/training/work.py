@@ -38,7 +38,7 @@ class Loaded:
     champion: Pilot | None
 
 
-Report = Run | Loaded | Sequence[session.Iterated]
+type Report = Run | Loaded | Sequence[session.Iterated]
 
 
 def train(

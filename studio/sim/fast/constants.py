@@ -35,7 +35,7 @@ class Face(NamedTuple):
     length: float
 
 
-Faces = tuple[Face, ...]
+type Faces = tuple[Face, ...]
 """A tuple, unlike an array, has its length in its type, so loops over it unroll and fold."""
 
 

@@ -12,7 +12,7 @@ from studio.sim.fast.state import Body, Grip, Lever, Line, Patch, Point
 
 _TURN = LEG_MASS / LEG_INERTIA
 
-Counts = tuple[int, int]
+type Counts = tuple[int, int]
 """The most points that any lane has in each patch of a grip."""
 
 

@@ -41,7 +41,7 @@ from studio.task import (
     Task,
 )
 
-World = Any
+type World = Any
 """The one entry of `world_of`."""
 _WORLD = np.dtype([(name, float) for name in ("gravity", "wind", "wind_power", "turbulence")])
 

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from studio.kernels.jit import inline
 from studio.task import Array
 
-Stream = Any
+type Stream = Any
 """One entry of an array of STREAM."""
 STREAM = np.dtype(
     [(name, np.uint64) for name in ("high", "low", "step_high", "step_low", "has_half", "half")]
