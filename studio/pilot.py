@@ -23,3 +23,11 @@ class Pilot:
     def __post_init__(self) -> None:
         if self.policy.continuous != self.task.continuous:
             raise InputError(f"the policy's outputs do not fit the {self.task.actions} lander")
+
+    @property
+    def assumed(self) -> bool:
+        """Whether its file left open how it acts. Say "assumed" beside every score of such a one.
+
+        The notes that begin with "Assumed" tell what was, and a genome keeps them.
+        """
+        return any(note.startswith("Assumed ") for note in self.notes)

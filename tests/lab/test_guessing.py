@@ -98,6 +98,7 @@ def test_a_saved_import_keeps_its_notes_and_needs_no_reading(saved, tmp_path):
     again = open_pilot(tmp_path, Reading(activation="tanh"))
     assert (again.name, again.policy.shape) == ("My run", pilot.policy.shape)
     assert again.notes[:-1] == pilot.notes
+    assert pilot.assumed and again.assumed and not open_pilot("ga").assumed
     assert "was not used" in again.notes[-1]
     assert not isinstance(again, GuessedPilot)
 
