@@ -8,6 +8,11 @@ class StudioError(Exception):
 class InputError(StudioError, ValueError):
     """A file or option is at fault. The message names it and the cause."""
 
+    def __init__(self, message: str, *, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+        """The option at fault, if one is, so that a form can mark its field."""
+
 
 class Halted(Exception):
     """Work was abandoned because its `Halt` was set."""

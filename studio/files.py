@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import resources
 from pathlib import Path
@@ -12,6 +13,7 @@ import platformdirs
 from studio.errors import InputError
 
 APP = "lander-studio"
+RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
 def data_folder() -> Path:
@@ -36,6 +38,22 @@ def explained(action: str, path: Path) -> Iterator[None]:
         raise InputError(f"Cannot {action} {path}: {error.strerror or error}.") from error
 
 
+def _retried(action: Callable[[], object]) -> None:
+    """Windows refuses to move or delete a file while a virus scanner or an indexer reads it."""
+    for seconds in RETRY_SECONDS:
+        try:
+            action()
+            return
+        except PermissionError:
+            time.sleep(seconds)
+    action()
+
+
+def move_file(source: Path, target: Path) -> None:
+    """Rename over `target`, waiting out a passing refusal."""
+    _retried(lambda: source.replace(target))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file with the same suffix, which becomes `path` only if all goes well."""
@@ -46,10 +64,11 @@ def replacing(path: Path) -> Iterator[Path]:
             yield scratch
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
-            scratch.replace(path)
+            move_file(scratch, path)
         finally:
             with suppress(OSError):
-                scratch.unlink()
+                if scratch.exists():
+                    _retried(scratch.unlink)
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -46,10 +46,20 @@ class Task(Options):
         False, "Wind", "Gusts push and twist the lander until a leg touches down.", main=True
     )
     wind_power: float = option(
-        15.0, "Wind power", "The strongest sideways push, when wind is on.", ge=0, le=20
+        15.0,
+        "Wind power",
+        "The strongest sideways push. Giving one turns wind on.",
+        implies={"wind": True},
+        ge=0,
+        le=20,
     )
     turbulence: float = option(
-        1.5, "Turbulence", "The strongest twist, when wind is on.", ge=0, le=2
+        1.5,
+        "Turbulence",
+        "The strongest twist. Giving one turns wind on.",
+        implies={"wind": True},
+        ge=0,
+        le=2,
     )
 
     @property
@@ -70,7 +80,7 @@ class Task(Options):
         return ", ".join(parts)
 
     def changed(self, **changes: object) -> Self:
-        return self.parse(self.model_dump() | changes)
+        return self.parse(self.model_dump() | self.with_implied(changes))
 
 
 class Outcome(IntEnum):

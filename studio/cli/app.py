@@ -27,7 +27,9 @@ Without a command, `lander-studio [PATH]...` opens the window with those genomes
 
 def run(arguments: list[str]) -> None:
     first = arguments[0] if arguments else ""
-    if first == "--version":
+    if first.lower() in COMMANDS and not (first not in COMMANDS and Path(first).exists()):
+        first = first.lower()
+    if first.lower() == "--version":
         print(f"Lander Studio {__version__}")
         return
     if first not in COMMANDS and not first.startswith("-"):
@@ -37,7 +39,7 @@ def run(arguments: list[str]) -> None:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "token_normalize_func": str.lower},
     )
     app.callback(help=HELP)(lambda: None)
     for name in [first] if first in COMMANDS else COMMANDS:
@@ -48,8 +50,8 @@ def run(arguments: list[str]) -> None:
 
 def _open_window(arguments: list[str]) -> None:
     if arguments and arguments[0].isalpha() and not Path(arguments[0]).exists():
-        from studio.lab.config import check_name
         from studio.lab.pilots import bundled_pilots
+        from studio.typed import check_name
 
         check_name("command or file", arguments[0], [*COMMANDS, *bundled_pilots()])
     import_module("studio.cli.window").open_window(arguments)

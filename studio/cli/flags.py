@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from studio.errors import InputError
+from studio.typed import as_key
 
 PilotPath = Annotated[
     str,
@@ -18,8 +19,8 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing 
 
 Gravity = Annotated[float | None, Option(help="Between -12 and 0; the standard is -10.")]
 Wind = Annotated[bool | None, Option("--wind/--no-wind", help="Gusts and turbulence.")]
-WindPower = Annotated[float | None, Option(help="0 to 20, with wind.")]
-Turbulence = Annotated[float | None, Option(help="0 to 2, with wind.")]
+WindPower = Annotated[float | None, Option(help="0 to 20. It turns wind on.")]
+Turbulence = Annotated[float | None, Option(help="0 to 2. It turns wind on.")]
 
 Iterations = Annotated[int | None, Option(help="Stop at this many generations or blocks in all.")]
 Episodes = Annotated[int | None, Option(help="Stop at this many training episodes in all.")]
@@ -30,7 +31,9 @@ Until = Annotated[float | None, Option(help="Stop early once the champion safely
 Preset = Annotated[str | None, Option(help="See `lander-studio presets`. The default is ga.")]
 Actions = Annotated[str | None, Option(metavar="discrete|continuous", help="Which lander.")]
 Engine = Annotated[str | None, Option(metavar="fast|gymnasium", help="What to train on.")]
-Seed = Annotated[int | None, Option(help="The same seed gives the same run.")]
+Seed = Annotated[
+    int | None, Option(help="The same seed gives the same run, on one kind of processor.")
+]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Any option of `lander-studio presets NAME`."),
@@ -52,5 +55,5 @@ def assigned(flag: str, assignments: list[str] | None) -> dict[str, str]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"{flag} needs KEY=VALUE, but got {assignment!r}.")
-        values[key.strip().replace("-", "_")] = value.strip().strip("\"'")
+        values[as_key(key)] = value.strip().strip("\"'")
     return values

@@ -15,10 +15,11 @@ from studio.gui.figures.record import Record
 from studio.gui.plots.figure import Figure
 from studio.gui.plots.style import Style, check_format
 from studio.gui.plots.table import csv_bytes
-from studio.lab.config import check_name
+from studio.lab.exports import check_export
 from studio.lab.run import Run
 from studio.lab.sweep import METRICS, Sweep, is_sweep
 from studio.render.colours import DARK, LIGHT
+from studio.typed import check_name
 
 _METRIC_HELP = f"""One run: fitness, or for a Q-learner returns, greedy, episode_steps or
 episode_time; and outcomes. Any runs: champion, mean, best, landed or another column of history.csv.
@@ -41,6 +42,7 @@ def plot(
 ) -> None:
     """Draw runs as curves, or a sweep as heatmaps. Needs no display."""
     suffix, style = check_format(out), Style(width, height, DARK if dark else LIGHT)
+    check_export(out)
     if not any(map(is_sweep, paths)):
         figure = _runs_figure(paths, metric, by, smooth, fold)
     elif len(paths) == 1:
@@ -61,7 +63,7 @@ def plot(
 
 
 def _sweep_figure(sweep: Sweep, metric: str) -> Figure:
-    check_name("sweep metric", metric, METRICS)
+    metric = check_name("sweep metric", metric, METRICS)
     results = [cell.result() for cell in sweep.cells]
     return sweep_heatmap(sweep.grid, results, metric, table=cell_table(sweep, results))
 
@@ -75,7 +77,7 @@ def _runs_figure(
             raise InputError(f"Cannot plot {record.run.folder}: it has no history yet.")
     own = curves(records[0]) if len(records) == 1 and not by and smooth == 1 else {}
     metric = metric or next(iter(own), "champion")
-    check_name("metric", metric, dict.fromkeys([*own, *metrics(records)]))
+    metric = check_name("metric", metric, dict.fromkeys([*own, *metrics(records)]))
     if metric in own:
         return own[metric].make()
     return overlay(grouped(records, fold), metric, by or "iteration", smooth)

@@ -20,7 +20,7 @@ def presets(
         return
     chosen = config.make_config({"preset": name})
     settings = chosen.settings()
-    print(f'preset = "{name}"')
+    print(f'preset = "{chosen.preset}"')
     for option in (option for group in chosen.groups for option in group.declared()):
         help = f"{option.help} Allowed: {option.allowed}." if option.allowed else option.help
         print("", *textwrap.wrap(help, 98, initial_indent="# ", subsequent_indent="# "), sep="\n")

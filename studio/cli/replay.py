@@ -12,6 +12,8 @@ from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first, progress_bar
 from studio.errors import InputError
 from studio.lab.evaluation import MAX_SEED
+from studio.lab.exports import check_export
+from studio.lab.pilots import locate
 from studio.render.colours import THEMES
 from studio.render.shot import Shot, ending
 from studio.render.video import check_video, write_video
@@ -44,6 +46,7 @@ def replay(
 ) -> None:
     """Film one of a pilot's Gymnasium flights. It needs no display."""
     pixels = check_video(out, _size(size))
+    check_export(out, [locate(path)[0]])
     with GymEngine(threads=1) as engine:
         pilot = open_as_told(path, context)
         task = pilot.task.changed(**flags.given(context.params, flags.WORLD))

@@ -1,6 +1,5 @@
 """`sweep`."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,8 +14,8 @@ from studio.lab.config import Settings, overlay
 from studio.lab.sweep import METRICS, Cell, Grid, Sweep, read_grid
 from studio.lab.sweeping import train_sweep, with_stop
 from studio.sim.engine import Halt
-
-_AXIS_VALUE = re.compile(r"\[[^\]]*\]|[^,\s][^,]*")  # Commas inside brackets do not split.
+from studio.task import Task
+from studio.typed import split_axis
 
 
 def sweep(
@@ -50,9 +49,10 @@ def sweep(
     """Train every combination of some options, on all cores."""
     saved = read_grid(config) if config else Grid({}, {})
     changes = flags.assigned("--set", assignments) | flags.given(context.params, flags.TRAINING)
-    typed = {key: _AXIS_VALUE.findall(text) for key, text in flags.assigned("--axis", axes).items()}
+    typed = {key: split_axis(text) for key, text in flags.assigned("--axis", axes).items()}
     kept = {key: values for key, values in saved.axes.items() if key not in changes}
-    grid = Grid(overlay(saved.base, changes), kept | typed, saved.seeds if seeds is None else seeds)
+    base = overlay(saved.base, changes, Task.implied_by([*changes, *typed]))
+    grid = Grid(base, kept | typed, saved.seeds if seeds is None else seeds)
     with halt_on_interrupt() as halt:
         _train(Sweep.create(grid, out), threads, as_json, halt)
 

@@ -1,14 +1,16 @@
 """Asking for files, starting from the folder that was used last."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from studio.errors import InputError
 from studio.files import data_folder
+from studio.lab.exports import check_export
 
 
 def preferences() -> QSettings:
@@ -29,8 +31,27 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", name).strip("-.")[:80] or "untitled"
 
 
-def ask_save_path(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) -> Path | None:
-    """`kinds` describes each suffix on offer. A name typed without one gets the one chosen."""
+def ask_save_path(
+    parent: QWidget, title: str, name: str, kinds: Mapping[str, str], inputs: Sequence[Path] = ()
+) -> Path | None:
+    """Where an export may go. It asks again after a run's own file, or one of `inputs`.
+
+    `kinds` describes each suffix on offer. A name typed without one gets the one chosen.
+    """
+    while path := _ask_save_path(parent, title, name, kinds):
+        try:
+            check_export(path, inputs)
+        except InputError as error:
+            box = QMessageBox(QMessageBox.Icon.Warning, title, str(error), parent=parent)
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.exec()
+            box.deleteLater()
+        else:
+            break
+    return path
+
+
+def _ask_save_path(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) -> Path | None:
     filters = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
     dialog = _dialog(parent, title)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

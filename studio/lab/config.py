@@ -3,7 +3,6 @@
 Settings are one flat mapping wherever users meet them: in TOML files, `--set` and sweep axes.
 """
 
-import difflib
 import json
 import tomllib
 from collections.abc import Mapping
@@ -16,10 +15,12 @@ import tomli_w
 
 from studio.errors import InputError
 from studio.files import explained, resource
-from studio.options import Options, option
+from studio.options import Options, When, keyed, option
 from studio.task import Task
 from studio.trainers import TRAINERS
 from studio.trainers.base import TrainerOptions
+from studio.trainers.evolution import Evolution
+from studio.typed import OFF, check_name, is_off, reads_two_ways
 
 type Settings = Mapping[str, Any]
 
@@ -33,7 +34,7 @@ class RunOptions(Options):
     seed: int = option(
         0,
         "Seed",
-        "The same seed and settings always give the same run.",
+        "The same seed and settings give the same run, on one kind of processor.",
         main=True,
         ge=0,
         le=2**63 - 1,
@@ -59,6 +60,7 @@ class RunOptions(Options):
         10,
         "Snapshot every",
         "Evolution: generations between saved copies of the fittest genome.",
+        only_if=When("in evolution", lambda s: issubclass(TRAINERS[s["trainer"]], Evolution)),
         ge=1,
         le=10**6,
     )
@@ -104,20 +106,28 @@ class Config:
         return self.task, self.options, self.stop, self.run
 
     def settings(self) -> dict[str, Any]:
+        """Every setting, as a file holds it. A budget or ancestor that is off is left out."""
         values = {key: getattr(self, key) for key in _NAMING_KEYS}
         for group in self.groups:
             values |= group.model_dump(mode="json")
-        return {key: value for key, value in values.items() if value is not None}
+        return {
+            key: OFF if value is None else value
+            for key, value in values.items()
+            if value is not None or key not in (*BUDGET_KEYS, "start_from")
+        }
 
     def changed(self, changes: Settings) -> Config:
-        return make_config(self.settings(), changes)
+        return make_config(self.settings(), Task.with_implied(changes))
 
     @classmethod
     def _parse(cls, values: dict[str, Any]) -> Self:
         preset, trainer, start_from = (values.pop(key, None) for key in _NAMING_KEYS)
-        check_name("trainer", trainer, TRAINERS)
+        trainer = check_name("trainer", trainer, TRAINERS, "trainer")
         if not isinstance(start_from, str | None):
-            raise InputError(f"Option start_from cannot be {start_from!r} (it should be a path).")
+            raise InputError(
+                f"Option start_from cannot be {start_from!r} (it should be a path).",
+                key="start_from",
+            )
         models: list[Any] = [RunOptions, Task, TRAINERS[trainer].Options, Stop]
         known = [*_NAMING_KEYS, *(key for model in models for key in model.model_fields)]
         for key in values:
@@ -126,15 +136,14 @@ class Config:
             model.parse({key: values[key] for key in model.model_fields if key in values})
             for model in models
         )
-        return cls(preset, trainer, run, task, options, stop, start_from)
-
-
-def check_name(kind: str, name: object, known: Any) -> None:
-    if isinstance(name, str) and name in known:
-        return
-    nearest = difflib.get_close_matches(str(name).lower(), known, 1)
-    hint = f"Did you mean {nearest[0]}?" if nearest else f"Choose from {', '.join(known)}."
-    raise InputError(f"There is no {kind} named {name!r:.80}. {hint}")
+        if all(getattr(stop, key) is None for key in BUDGET_KEYS):
+            raise InputError(
+                "A run needs a budget: give it iterations, episodes, steps or a time limit.",
+                key=next(key for key in BUDGET_KEYS if key in presets()[preset].settings),
+            )
+        return cls(
+            preset, trainer, run, task, options, stop, None if is_off(start_from) else start_from
+        )
 
 
 @dataclass(frozen=True)
@@ -156,13 +165,15 @@ def presets() -> dict[str, Preset]:
 
 
 def overlay(*layers: Settings) -> dict[str, Any]:
-    """Later settings win, and None is no setting. A budget replaces any earlier budget."""
+    """Later settings win, and a budget replaces any earlier budget.
+
+    None, a blank and "none" are settings too: they switch an option off.
+    """
     values: dict[str, Any] = {}
-    for layer in layers:
-        given = {key: value for key, value in layer.items() if value is not None}
-        if given.keys() & BUDGET_KEYS:
+    for layer in map(keyed, layers):
+        if not all(is_off(layer.get(key)) for key in BUDGET_KEYS):
             values = without_budget(values)
-        values |= given
+        values |= layer
     return values
 
 
@@ -173,9 +184,14 @@ def without_budget(settings: Settings) -> dict[str, Any]:
 def make_config(*layers: Settings) -> Config:
     """Lay settings over the preset that they name, and check them."""
     settings = overlay(*layers)
-    preset = settings.setdefault("preset", settings.get("trainer", DEFAULT_PRESET))
-    check_name("preset", preset, presets())
+    named = settings.get("preset", settings.get("trainer", DEFAULT_PRESET))
+    settings["preset"] = preset = check_name("preset", named, presets(), "preset")
     return Config._parse(overlay(presets()[preset].settings, settings))
+
+
+def _real(text: str) -> float | str:
+    """The studio never writes 1.000, and a person may mean a thousand. Its option will tell."""
+    return text if reads_two_ways(text) and text.endswith("0") else float(text)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -186,12 +202,16 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot open {path}: it is over 1 MB, the limit for a config file.")
     try:
         # JSON's rule for byte order marks covers what Windows editors and shells write.
-        settings = tomllib.loads(content.decode(json.detect_encoding(content), "replace"))
+        text = content.decode(json.detect_encoding(content), "replace")
+        settings = keyed(tomllib.loads(text, parse_float=_real))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"Cannot open {path}: it is not a TOML config. {error}.") from error
     if not settings:
         raise InputError(f"Cannot open {path}: it holds no settings.")
-    if isinstance(name := settings.get("start_from"), str) and (path.parent / name).exists():
+    if isinstance(axes := settings.get("axes"), dict):
+        settings["axes"] = keyed(axes)
+    name = settings.get("start_from")
+    if isinstance(name, str) and not is_off(name) and (path.parent / name).exists():
         settings["start_from"] = str((path.parent / name).resolve())
     return settings
 
@@ -201,10 +221,10 @@ def read_config(path: Path, changes: Settings | None = None) -> Config:
     if "axes" in settings:
         raise InputError(f"{path} has axes, so it is a sweep's config: use `lander-studio sweep`.")
     try:
-        return make_config(settings, changes or {})
+        return make_config(settings, Task.with_implied(changes or {}))
     except InputError as error:
-        raise InputError(f"With {path}: {error}") from error
+        raise InputError(f"With {path}: {error}", key=error.key) from error
 
 
 def dump_settings(settings: Settings) -> bytes:
-    return tomli_w.dumps(dict(settings)).encode()
+    return tomli_w.dumps({k: OFF if v is None else v for k, v in settings.items()}).encode()

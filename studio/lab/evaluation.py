@@ -9,7 +9,7 @@ import numpy as np
 
 from studio.errors import InputError
 from studio.policy import Policy
-from studio.seeds import TEST_EPISODES
+from studio.seeds import FIRST_VALIDATION, TEST_EPISODES
 from studio.sim.engine import Engine
 from studio.task import Array, Episodes, Task
 
@@ -52,9 +52,16 @@ def evaluate_in_parts(
 ) -> Iterator[Episodes]:
     """Fly consecutive seeds, a part at a time so that progress can be shown."""
     if not 1 <= episodes <= MAX_EPISODES:
-        raise InputError(f"Option episodes cannot be {episodes} (allowed: 1 to {MAX_EPISODES:,}).")
-    if not 0 <= first_seed <= MAX_SEED:
-        raise InputError(f"Option first-seed cannot be {first_seed} (allowed: 0 to 2^62).")
+        raise InputError(
+            f"Option episodes cannot be {episodes} (allowed: 1 to {MAX_EPISODES:,}).",
+            key="episodes",
+        )
+    if not 0 <= first_seed <= FIRST_VALIDATION - episodes:
+        raise InputError(
+            f"Option first-seed cannot be {first_seed} (allowed: 0 to "
+            f"{FIRST_VALIDATION - episodes}). Seeds from 2^32 on are for validation and training.",
+            key="first_seed",
+        )
     seeds = first_seed + np.arange(episodes)
     size = engine.batch
     for start in range(0, episodes, size):

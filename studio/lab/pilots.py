@@ -17,6 +17,7 @@ from studio.pilot import Pilot
 from studio.policy import Policy
 from studio.sim.engine import Halt
 from studio.task import Task
+from studio.typed import find_name
 
 FILE_SUFFIXES = (
     SUFFIX, ".zip", ".pth", ".pt", ".h5", ".hdf5", ".keras", ".onnx", ".safetensors", ".npy",
@@ -68,7 +69,7 @@ def _file_in(folder: Path) -> Path:
     return files[0]
 
 
-def _locate(source: str | PathLike[str]) -> tuple[Path, str]:
+def locate(source: str | PathLike[str]) -> tuple[Path, str]:
     """The file to read, and what to call its pilot."""
     path = Path(source)
     with explained("open", path):
@@ -76,12 +77,12 @@ def _locate(source: str | PathLike[str]) -> tuple[Path, str]:
             return _file_in(path), display_name(path)
         if path.exists():
             return path, path.stem
-    if str(source) not in (bundled := bundled_pilots()):
+    if not (name := find_name(str(source), bundled := bundled_pilots())):
         raise InputError(
             f"Cannot open {source}: there is no such file. "
             f"The bundled pilots are {', '.join(bundled)}."
         )
-    return bundled[str(source)], str(source)
+    return bundled[name], name
 
 
 def _lander_note(version: int | None, path: Path) -> tuple[str, ...]:
@@ -128,7 +129,7 @@ def open_pilot(
 
     The last may take a second of trial flights, and raises `Unclear` if it needs a `reading`.
     """
-    path, name = _locate(source)
+    path, name = locate(source)
     content, given = read_file(path), reading or Reading()
     header = content[8 : 8 + int.from_bytes(content[:8], "little")]
     try:

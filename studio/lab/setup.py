@@ -31,7 +31,8 @@ def _ancestor(config: Config) -> Network | None:
         )
     if pilot.task.actions != config.task.actions:
         raise InputError(
-            f"Option actions must be {pilot.task.actions} to continue from {pilot.name}."
+            f"Option actions must be {pilot.task.actions} to continue from {pilot.name}.",
+            key="actions",
         )
     return pilot.policy
 

@@ -84,10 +84,13 @@ class Trainer[Own: TrainerOptions](ABC):
         if self.discrete_only and task.continuous:
             raise InputError(
                 "Option actions cannot be 'continuous' for a Q-learner, which needs the four "
-                "actions of the discrete lander. Use ga or es for the continuous one."
+                "actions of the discrete lander. Use ga or es for the continuous one.",
+                key="actions",
             )
         if ancestor and not self.takes_ancestor:
-            raise InputError("Only ga and es can continue from a genome (option start_from).")
+            raise InputError(
+                "Only ga and es can continue from a genome (option start_from).", key="start_from"
+            )
         if self.memory > MAX_MEMORY:
             raise InputError(
                 f"This run ({self.summary}) would need {self.memory / 1e9:,.1f} GB of memory, and "

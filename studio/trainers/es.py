@@ -6,7 +6,7 @@ import numpy as np
 
 from studio.kernels.backprop import adam_step
 from studio.kernels.dense import new_weights
-from studio.options import LayerSizes, option
+from studio.options import LayerSizes, When, option
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.engine import Engine
 from studio.task import Array
@@ -51,7 +51,12 @@ class ESOptions(EvolutionOptions):
         le=10**6,
     )
     scouting_size: float = option(
-        0.2, "Scouting size", "The mutation size while scouting.", ge=1e-4, le=10
+        0.2,
+        "Scouting size",
+        "The mutation size while scouting.",
+        only_if=When("with some scouting generations", lambda s: s["scouting"] > 0),
+        ge=1e-4,
+        le=10,
     )
     learning_rate: float = option(
         0.15, "Learning rate", "Adam's step size, in units of a weight.", main=True, gt=0, le=10

@@ -10,18 +10,22 @@ from studio.policy import INPUTS, Population, Shape
 from studio.sim.engine import Engine
 from studio.task import Array, Episodes
 from studio.trainers.base import Generation, Trainer, TrainerOptions
-from studio.trainers.parts import hidden_option
+from studio.trainers.parts import FRESH_START, hidden_option
 
 
 class EvolutionOptions(TrainerOptions):
     hidden: LayerSizes = hidden_option((16,))
     activation: Literal["relu", "tanh"] = option(
-        "tanh", "Activation", "The function that each hidden unit applies to its sum."
+        "tanh",
+        "Activation",
+        "The function that each hidden unit applies to its sum.",
+        only_if=FRESH_START,
     )
     output: Literal["linear", "tanh"] = option(
         "linear",
         "Output",
         "What the output units apply. Throttles are clipped to ±1 in either case.",
+        only_if=FRESH_START,
     )
 
 

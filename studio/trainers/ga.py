@@ -4,13 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from studio.options import option
+from studio.options import When, option
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.engine import Engine
 from studio.task import Array
 from studio.trainers.base import State, Step
 from studio.trainers.evolution import Evolution, EvolutionOptions
 from studio.trainers.parts import glorot, halved
+
+_BOLTZMANN = When("under Boltzmann selection", lambda s: s["selection"] == "boltzmann")
 
 
 class GAOptions(EvolutionOptions):
@@ -39,30 +41,57 @@ class GAOptions(EvolutionOptions):
         main=True,
     )
     truncation: float = option(
-        0.08, "Breeding share", "Truncation: the fittest share that may breed.", gt=0, le=1
+        0.08,
+        "Breeding share",
+        "Truncation: the fittest share that may breed.",
+        only_if=When(
+            "under truncation selection, or with a blended contender",
+            lambda s: s["selection"] == "truncation" or s["blend"],
+        ),
+        gt=0,
+        le=1,
     )
     tournament_size: int = option(
-        8, "Tournament size", "Tournament: genomes in each contest.", ge=1, le=100
+        8,
+        "Tournament size",
+        "Tournament: genomes in each contest.",
+        only_if=When("under tournament selection", lambda s: s["selection"] == "tournament"),
+        ge=1,
+        le=100,
     )
     temperature: float = option(
         1.0,
         "Temperature",
         "Boltzmann: the first generation's temperature, in standard deviations of fitness. Lower "
         "favours the fittest more.",
+        only_if=_BOLTZMANN,
         ge=0.001,
         le=100,
     )
     temperature_half_life: float = option(
-        50.0, "Temperature half-life", "Boltzmann: generations in which it halves.", ge=1, le=10**6
+        50.0,
+        "Temperature half-life",
+        "Boltzmann: generations in which it halves.",
+        only_if=_BOLTZMANN,
+        ge=1,
+        le=10**6,
     )
     temperature_floor: float = option(
-        0.1, "Temperature floor", "Boltzmann: it falls no lower than this.", ge=0.001, le=100
+        0.1,
+        "Temperature floor",
+        "Boltzmann: it falls no lower than this.",
+        only_if=_BOLTZMANN,
+        ge=0.001,
+        le=100,
     )
     crossover: Literal["uniform", "single-point"] = option(
         "uniform",
         "Crossover",
         "A child takes each gene from either parent, or all genes up to a random cut from one and "
         "the rest from the other.",
+        only_if=When(
+            "with a crossover probability above 0", lambda s: s["crossover_probability"] > 0
+        ),
     )
     crossover_probability: float = option(
         1.0,
@@ -86,6 +115,10 @@ class GAOptions(EvolutionOptions):
         60.0,
         "Mutation half-life",
         "Generations in which the mutation size halves.",
+        only_if=When(
+            "from a fresh start, with a mutation size above its floor",
+            lambda s: "start_from" not in s and s["mutation_size"] > s["mutation_floor"],
+        ),
         ge=1,
         le=10**6,
     )

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from studio.options import option
+from studio.options import When, option
 from studio.policy import Shape
 from studio.task import Array
+
+FRESH_START = When("when no pilot is being continued", lambda s: "start_from" not in s)
 
 
 def hidden_option(default: tuple[int, ...]) -> Any:
@@ -14,7 +16,7 @@ def hidden_option(default: tuple[int, ...]) -> Any:
         "Units in each hidden layer, such as 32, 16: up to 8 layers of up to 2,048. Small "
         "networks train faster."
     )
-    return option(default, "Hidden layers", help, main=True)
+    return option(default, "Hidden layers", help, main=True, only_if=FRESH_START)
 
 
 def glorot(shape: Shape, count: int, rng: np.random.Generator) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from studio.errors import StudioError
 from studio.kernels.jit import inline
-from studio.options import option
+from studio.options import When, option
 from studio.policy import Policy
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.engine import Engine
@@ -43,7 +43,12 @@ class QOptions(TrainerOptions):
         0.997, "Epsilon decay", "Multiplies epsilon after each episode.", main=True, ge=0, le=1
     )
     epsilon_floor: float = option(
-        0.0, "Epsilon floor", "Epsilon falls no lower than this.", ge=0, le=1
+        0.0,
+        "Epsilon floor",
+        "Epsilon falls no lower than this.",
+        only_if=When("with an epsilon decay below 1", lambda s: s["epsilon_decay"] < 1),
+        ge=0,
+        le=1,
     )
     learning_rate: float = option(
         0.04,

@@ -12,6 +12,8 @@ from studio.gui.widgets import Choice, text_box, tip
 from studio.lab.config import Config, Settings
 from studio.lab.sweep import Grid
 from studio.options import Option
+from studio.task import Task
+from studio.typed import is_off, split_axis
 
 _PLACES = ("Across", "Down", "Panels")
 
@@ -51,10 +53,8 @@ class AxesEditor(QWidget):
             if key.currentData() in axes:
                 raise InputError(f"{key.currentText()} is on two axes.")
             if key.currentData():
-                axes[key.currentData()] = list(
-                    filter(None, map(str.strip, values.text().split(",")))
-                )
-        return Grid(base, axes | self._more, self.seeds.value())
+                axes[key.currentData()] = split_axis(values.text())
+        return Grid({**base, **Task.implied_by(axes)}, axes | self._more, self.seeds.value())
 
     def offer(self, config: Config) -> None:
         """Follow these settings, keeping the axes unless they are another trainer's."""
@@ -102,7 +102,7 @@ def _around(option: Option, config: Config) -> list[Any]:
     value = config.settings().get(option.key)
     if option.kind in ("bool", "choice"):
         return list(option.choices or (False, True))
-    if option.kind not in ("int", "float") or not value:
+    if option.kind not in ("int", "float") or not value or is_off(value):
         return [] if value is None else [value]
     allowed = []
     for each in dict.fromkeys(

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from studio.gui.figures.record import shown
 from studio.gui.widgets import Choice, label, text_box, tip
 from studio.options import Option
+from studio.typed import is_off, unmistakable
 
 
 class Field:
@@ -17,17 +18,17 @@ class Field:
         if option.kind == "bool":
             self.input = tick = QCheckBox()
             self.input.setAccessibleName(option.title)
-            tick.toggled.connect(edited)
+            tick.toggled.connect(lambda: edited())
         elif option.kind == "choice":
             self.input = choice = Choice(option.title)
             choice.addItems(option.choices)
-            choice.currentIndexChanged.connect(edited)
+            choice.currentIndexChanged.connect(lambda: edited())
         else:
             self.input = box = text_box(option.title)
             box.setPlaceholderText(
                 "none" if option.optional or option.kind == "list" else option.allowed
             )
-            box.textEdited.connect(edited)
+            box.textEdited.connect(lambda: edited())
         allowed = f"Allowed: {option.allowed}. " if option.bounds else ""
         for widget in self.label, self.input:
             widget.setToolTip(tip(option.help, f"{allowed}In files: {option.key}"))
@@ -41,8 +42,7 @@ class Field:
         if isinstance(self.input, Choice):
             return self.input.currentText()
         assert isinstance(self.input, QLineEdit)
-        text = self.input.text().strip()
-        return None if not text and self.option.optional else text
+        return self.input.text().strip()
 
     def show(self, value: object) -> None:
         self.input.blockSignals(True)
@@ -51,8 +51,7 @@ class Field:
         elif isinstance(self.input, Choice):
             self.input.setCurrentText(str(value))
         elif isinstance(self.input, QLineEdit):
-            self.input.setText(
-                str(value).removesuffix(".0") if isinstance(value, float) else shown(value)
-            )
+            text = unmistakable(value) if isinstance(value, float) else shown(value)
+            self.input.setText("" if is_off(value) else text)
             self.input.setCursorPosition(0)
         self.input.blockSignals(False)

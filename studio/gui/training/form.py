@@ -1,5 +1,6 @@
 """The settings of the next run, generated from the options' declarations."""
 
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from studio.gui.training.fields import Field
 from studio.gui.widgets import Choice, ShortLabel, label, link, set_role, tip
 from studio.lab.config import Config, make_config, presets
 from studio.lab.setup import make_trainer
+from studio.options import Option
 from studio.trainers import TRAINERS
 from studio.trainers.base import TrainerOptions
 
@@ -113,7 +115,7 @@ class Form(QWidget):
             # Options that every trainer inherits come after the trainer's own.
             inherited = TrainerOptions.model_fields
             for option in sorted(group.declared(), key=lambda option: option.key in inherited):
-                field = self.fields[option.key] = Field(option, self._check)
+                field = self.fields[option.key] = Field(option, partial(self._edited, option))
                 grid = main if option.main else rest
                 grid.addWidget(field.label, row := grid.rowCount(), 0)
                 grid.addWidget(field.input, row, 1)
@@ -155,20 +157,24 @@ class Form(QWidget):
         self._ancestry.hide()
         self._check()
 
+    def _edited(self, option: Option) -> None:
+        for key, value in option.implies.items():
+            self.fields[key].show(value)
+        self._check()
+
     def _check(self) -> None:
         values = {key: field.value for key, field in self.fields.items()}
-        self.config = None
+        self.config, wrong = None, None
         try:
             config = make_config(self._naming | values)
             text = make_trainer(config).summary
             self.config, text = config, text[:1].upper() + text[1:]
         except InputError as error:
-            text = str(error)
-        for key, field in self.fields.items():
-            wrong = text.startswith(f"Option {key} ")
-            set_role(field.input, "problem" if wrong else "")
-            if wrong:
-                text = field.option.title + text.removeprefix(f"Option {key}")
+            text, wrong = str(error), self.fields.get(error.key or "")
+        for field in self.fields.values():
+            set_role(field.input, "problem" if field is wrong else "")
+        if wrong:
+            text = text.replace(f"Option {wrong.option.key}", wrong.option.title)
         self.summary.setText(text)
         set_role(self.summary, "caption" if self.config else "problem")
         self.changed.emit()
