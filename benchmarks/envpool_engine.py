@@ -4,13 +4,13 @@ import numpy as np
 
 from studio.policy import Network
 from studio.seeds import Seeds
-from studio.sim.engine import Flyer
+from studio.sim.engine import Flyer, Halt
 from studio.sim.fast.engine import FastEngine
 from studio.task import Array, Episodes, Outcome, Task
 
 
 class EnvPoolEngine(FastEngine):
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
         import envpool
 
         if isinstance(flyer, Network):

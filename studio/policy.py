@@ -157,6 +157,10 @@ class Population:
     def __len__(self) -> int:
         return len(self.genes)
 
+    @property
+    def continuous(self) -> bool:
+        return self.shape.sizes[-1] == len(CONTINUOUS_ACTIONS)
+
     def __getitem__(self, member: int) -> Network:
         return self.shape.network(self.genes[member])
 

@@ -60,6 +60,18 @@ def fast():
 
 
 @pytest.fixture
+def first_step(fast):
+    """Starts a trainer, and takes its first step."""
+    from studio.sim.simulator import Simulator
+
+    def take(trainer):
+        simulator = Simulator(fast, trainer.task)
+        return trainer.step(trainer.start(simulator), 0, simulator)
+
+    return take
+
+
+@pytest.fixture
 def tiny():
     """Makes a preset's config, shrunk so that an iteration takes a moment on either engine."""
     from studio.lab.config import make_config

@@ -4,15 +4,17 @@ import atexit
 import gc
 import os
 import sys
-from multiprocessing import freeze_support
 
+from studio import workers
 from studio.errors import InputError, StudioError
 
 
 def main() -> None:
     # No hot loop uses BLAS, whose idle threads would spin in every worker.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    freeze_support()
+    if sys.argv[1:2] == [workers.FLAG]:
+        workers.main()
+        return
     atexit.register(gc.freeze)  # A last collection would only delay the exit.
     try:
         from studio.cli.app import run

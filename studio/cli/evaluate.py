@@ -10,6 +10,7 @@ from studio.cli.terminal import compile_first, progress_bar, report
 from studio.lab.evaluation import Estimate, evaluate_in_parts
 from studio.lab.setup import make_engine
 from studio.seeds import TEST_EPISODES
+from studio.sim.engine import NEVER
 from studio.task import Episodes, Outcome
 
 
@@ -34,7 +35,7 @@ def evaluate(
     with make_engine(engine, threads) as flier:
         pilot = open_as_told(path, context)
         task = pilot.task.changed(**flags.given(context.params, flags.WORLD))
-        compile_first("training" if engine == "fast" else "flying", flier.halt)
+        compile_first("training" if engine == "fast" else "flying", NEVER)
         with progress_bar() as show:
             for part in evaluate_in_parts(flier, pilot.policy, task, episodes, first_seed):
                 parts.append(part)

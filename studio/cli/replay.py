@@ -17,6 +17,7 @@ from studio.lab.pilots import locate
 from studio.render.colours import THEMES
 from studio.render.shot import Shot, ending
 from studio.render.video import check_video, write_video
+from studio.sim.engine import NEVER
 from studio.sim.gym_engine import GymEngine
 from studio.sim.recording import record
 
@@ -50,12 +51,10 @@ def replay(
     with GymEngine(threads=1) as engine:
         pilot = open_as_told(path, context)
         task = pilot.task.changed(**flags.given(context.params, flags.WORLD))
-        compile_first("flying", engine.halt)
+        compile_first("flying", NEVER)
         [flight] = record(engine, task, pilot.policy, np.array([seed]))
     with progress_bar() as show:
-        for done in write_video(
-            [Shot(flight, pilot.name)], out, THEMES[theme], engine.halt, pixels
-        ):
+        for done in write_video([Shot(flight, pilot.name)], out, THEMES[theme], NEVER, pixels):
             show(done, f"writing {out.name}")
     world = f" ({task.world_label})" if task.world_label else ""
     verdict = ending(flight.outcome, flight.on_pad)

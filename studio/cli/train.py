@@ -74,14 +74,14 @@ def paused(folder: Path) -> NoReturn:
 
 
 def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt: Halt) -> None:
-    with GymEngine(threads, halt) as referee, suppress(Halted):
+    with GymEngine(threads) as referee, suppress(Halted):
         compile_first("training", halt)
         last = _follow(run, stop, threads, halt)
         halt.check()
         assert last.champion
         progress, estimate = (
             last.progress,
-            session.score_champion(run, last.champion, referee).estimate,
+            session.score_champion(run, last.champion, referee, halt).estimate,
         )
         world = last.champion.task.world_label
         fields = {

@@ -42,11 +42,11 @@ class Findings:
 
 def gather(record: Record, champion: Pilot, halt: Halt) -> Findings:
     """The slow half, for a worker thread."""
-    with GymEngine(1, halt) as referee:
+    with GymEngine(1) as referee:
         ensure_compiled("flying", halt)
-        episodes = evaluate(referee, champion.policy, champion.task)
+        episodes = evaluate(referee, champion.policy, champion.task, halt=halt)
         median = episodes.seeds[np.argsort(episodes.returns)[[len(episodes) // 2]]]
-        (flight,) = record_flights(referee, champion.task, champion.policy, median)
+        (flight,) = record_flights(referee, champion.task, champion.policy, median, halt=halt)
     return Findings(record, champion, episodes, flight, landing_gif(flight, DARK, record.name))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from studio.errors import InputError
 from studio.policy import Policy
 from studio.seeds import FIRST_VALIDATION, TEST_EPISODES
-from studio.sim.engine import Engine
+from studio.sim.engine import NEVER, Engine, Halt
 from studio.task import Array, Episodes, Task
 
 MAX_EPISODES = 1_000_000
@@ -48,7 +48,13 @@ class Estimate:
 
 
 def evaluate_in_parts(
-    engine: Engine, policy: Policy, task: Task, episodes: int = TEST_EPISODES, first_seed: int = 0
+    engine: Engine,
+    policy: Policy,
+    task: Task,
+    episodes: int = TEST_EPISODES,
+    first_seed: int = 0,
+    *,
+    halt: Halt = NEVER,
 ) -> Iterator[Episodes]:
     """Fly consecutive seeds, a part at a time so that progress can be shown."""
     if not 1 <= episodes <= MAX_EPISODES:
@@ -63,13 +69,21 @@ def evaluate_in_parts(
             key="first_seed",
         )
     seeds = first_seed + np.arange(episodes)
-    size = engine.batch
+    size = min(engine.batch, max(episodes // 4, engine.batch // 5))
     for start in range(0, episodes, size):
-        yield engine.score(task, policy, seeds[start : start + size])
+        yield engine.score(task, policy, seeds[start : start + size], halt=halt)
 
 
 def evaluate(
-    engine: Engine, policy: Policy, task: Task, episodes: int = TEST_EPISODES, first_seed: int = 0
+    engine: Engine,
+    policy: Policy,
+    task: Task,
+    episodes: int = TEST_EPISODES,
+    first_seed: int = 0,
+    *,
+    halt: Halt = NEVER,
 ) -> Episodes:
     """With its defaults and a `GymEngine`, this is the test."""
-    return Episodes.joined(list(evaluate_in_parts(engine, policy, task, episodes, first_seed)))
+    return Episodes.joined(
+        list(evaluate_in_parts(engine, policy, task, episodes, first_seed, halt=halt))
+    )

@@ -5,7 +5,8 @@ import numpy as np
 from studio.kernels.throttle import tally
 from studio.policy import Shape, Table
 from studio.seeds import Seeds
-from studio.sim.engine import Engine, Fleet
+from studio.sim.engine import NEVER, Engine, Fleet, Halt
+from studio.sim.simulator import Simulator
 from studio.task import Array, Outcome, Task
 
 _SHAPE = Shape((8, 2), ("linear",))
@@ -34,8 +35,9 @@ def learners() -> None:
     with _Void() as engine:
         for name in TRAINERS:
             trainer = make_trainer(make_config({"trainer": name}))
+            simulator = Simulator(engine, trainer.task)
             for iteration in 0, 10**6:  # A trainer may have phases.
-                trainer.step(trainer.start(engine), iteration, engine)
+                trainer.step(trainer.start(simulator), iteration, simulator)
 
 
 class _Void(Engine):
@@ -43,10 +45,10 @@ class _Void(Engine):
 
     batch = 1024
 
-    def launch(self, task: Task, seeds: Seeds) -> Fleet:
-        return _Lost(self, seeds)
+    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet:
+        return _Lost(seeds, halt)
 
-    def warm_up(self) -> None: ...
+    def warm_up(self, halt: Halt = NEVER) -> None: ...
 
     def close(self) -> None: ...
 

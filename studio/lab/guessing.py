@@ -92,7 +92,9 @@ def _guesses(draft: Draft, given: Reading) -> Iterator[_Guess]:
                 yield _Guess(draft, activation, output, draft.doubt + extra + more)
 
 
-def _race(guesses: Sequence[_Guess], front: Stack, engine: Engine) -> list[tuple[_Guess, float]]:
+def _race(
+    guesses: Sequence[_Guess], front: Stack, engine: Engine, halt: Halt
+) -> list[tuple[_Guess, float]]:
     """The finalists and their validation means, the most believable first."""
 
     def fly(entrants: Sequence[_Guess], episodes: int) -> list[tuple[_Guess, float]]:
@@ -100,7 +102,7 @@ def _race(guesses: Sequence[_Guess], front: Stack, engine: Engine) -> list[tuple
         for guess in entrants:
             network = guess.network(front)
             task = Task(actions="continuous" if network.continuous else "discrete")
-            flown = engine.score(task, network, validation_seeds(episodes))
+            flown = engine.score(task, network, validation_seeds(episodes), halt=halt)
             means.append((guess, float(flown.returns.mean())))
         return sorted(means, key=lambda pair: pair[0].handicap - pair[1])
 
@@ -137,8 +139,8 @@ def settle(drafts: Sequence[Draft], front: Stack, given: Reading, halt: Halt | N
     if best.weights <= MAX_TRIAL_WEIGHTS:
         from studio.sim.fast.engine import FastEngine
 
-        with FastEngine(halt=halt) as engine:
-            (nearest, mean), *others = _race(guesses, front, engine)
+        with FastEngine() as engine:
+            (nearest, mean), *others = _race(guesses, front, engine, halt or Halt())
         if mean >= TRAINED:
             note = (
                 f"Assumed {nearest.words}, after trial flights: validation mean {mean:.0f} over "

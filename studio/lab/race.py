@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from studio.lab.evaluation import Estimate, evaluate_in_parts
 from studio.pilot import Pilot
-from studio.sim.engine import Engine
+from studio.sim.engine import NEVER, Engine, Halt
 from studio.task import Array, Episodes, Task
 
 
@@ -38,15 +38,17 @@ class Race:
         return self.pilots[lead.mean < 0]
 
 
-def so_far(engine: Engine, pilot: Pilot, episodes: int) -> Iterator[Episodes]:
+def so_far(engine: Engine, pilot: Pilot, episodes: int, halt: Halt = NEVER) -> Iterator[Episodes]:
     """The test seeds flown so far, after each part."""
-    parts = evaluate_in_parts(engine, pilot.policy, pilot.task, episodes)
+    parts = evaluate_in_parts(engine, pilot.policy, pilot.task, episodes, halt=halt)
     return accumulate(parts, lambda earlier, part: Episodes.joined([earlier, part]))
 
 
-def race(engine: Engine, first: Pilot, second: Pilot, episodes: int) -> Iterator[Race]:
+def race(
+    engine: Engine, first: Pilot, second: Pilot, episodes: int, halt: Halt = NEVER
+) -> Iterator[Race]:
     """Both fly in the first one's world. Yields the race so far."""
     pilots = first, moved_to(second, first.task)
-    ours, theirs = (so_far(engine, pilot, episodes) for pilot in pilots)
+    ours, theirs = (so_far(engine, pilot, episodes, halt) for pilot in pilots)
     for pair in zip(ours, theirs, strict=True):
         yield Race(pilots, pair)

@@ -21,9 +21,10 @@ from studio.lab.validation import FIRST_ROUND, challenge, clears
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.policy import Policy
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import NEVER, Engine, Halt
 from studio.sim.gym_engine import GymEngine
-from studio.sim.journal import Journal
+from studio.sim.simulator import Simulator
+from studio.task import Episodes
 from studio.trainers.base import Generation, Step, Trainer
 
 CHECKPOINT_SECONDS = 1.5
@@ -76,10 +77,10 @@ def train(
     with locked(run.folder):
         saved = run.checkpoint()
         config = _with_stop(run, saved.progress if saved else Progress(), stop or {})
-        with make_engine(config.run.engine, threads, halt) as engine:
+        with make_engine(config.run.engine, threads) as engine:
             try:
                 ensure_compiled("training", halt)
-                session = _Session(run, config, engine, saved)
+                session = _Session(run, config, engine, saved, halt)
             except Halted:
                 champion = saved.champion.pilot if saved and saved.champion else None
                 yield Stopped(run.progress(), champion)
@@ -100,10 +101,13 @@ def _with_stop(run: Run, progress: Progress, stop: Settings) -> Config:
 
 
 class _Session:
-    def __init__(self, run: Run, config: Config, engine: Engine, saved: Checkpoint | None) -> None:
+    def __init__(
+        self, run: Run, config: Config, engine: Engine, saved: Checkpoint | None, halt: Halt
+    ) -> None:
+        self._halt = halt
         self._run, self._config, self._engine = run, config, engine
         self._trainer: Trainer[Any] = make_trainer(config)
-        engine.warm_up()
+        engine.warm_up(halt)
         self._ledger = Ledger(run, saved or Checkpoint(Progress(), {}, None))
         self._now = saved or self._begin()
         self._first = self._now.progress
@@ -115,7 +119,7 @@ class _Session:
             self._update(ended=self._ending())
             yield Started(self._config, self._now.progress, self._champion)
             while not self._now.progress.ended:
-                self._engine.halt.check()
+                self._halt.check()
                 event = self._iterate()
                 self._update(seconds=self._now.progress.seconds + self._commit_if_due())
                 yield event
@@ -138,25 +142,27 @@ class _Session:
         return replace(champion.pilot, name=self._run.name) if champion else None
 
     def _begin(self) -> Checkpoint:
-        steps = self._engine.steps
-        state, champion = self._trainer.start(self._engine), None
+        simulator = Simulator(self._engine, self._config.task, self._halt)
+        state, champion = self._trainer.start(simulator), None
         progress = Progress()
         if self._trainer.ancestor:
-            champion, _ = self._validate((self._trainer.ancestor,), 0, None)
+            champion, _ = self._validate(simulator, (self._trainer.ancestor,), 0, None)
             assert champion
             self._ledger.keep(CHAMPIONS, 0, champion.pilot)
             progress = Progress(champion_iteration=0, validation=champion.returns.mean())
-        progress = progress.model_copy(update={"steps": self._engine.steps - steps})
+        progress = progress.model_copy(update={"steps": simulator.steps})
         return Checkpoint(progress, state, champion)
 
     def _iterate(self) -> Iterated:
-        began, steps = perf_counter(), self._engine.steps
+        began = perf_counter()
         before, holder, options = self._now.progress, self._now.champion, self._config.run
-        self._engine.journal = Journal(self._now.journal, self._keep_journal)
-        step = self._trainer.step(self._now.state, before.iteration, self._engine)
+        simulator = Simulator(
+            self._engine, self._config.task, self._halt, self._now.journal, self._keep_journal
+        )
+        step = self._trainer.step(self._now.state, before.iteration, simulator)
         iteration, champion, challenger = before.iteration + 1, holder, nan
         if holder is None or iteration % options.validate_every == 0:
-            champion, challenger = self._validate(step.candidates, iteration, holder)
+            champion, challenger = self._validate(simulator, step.candidates, iteration, holder)
         assert champion
         if champion is not holder:
             self._ledger.keep(CHAMPIONS, iteration, champion.pilot)
@@ -170,7 +176,7 @@ class _Session:
         self._update(
             iteration=iteration,
             episodes=before.episodes + len(step.episodes),
-            steps=before.steps + self._engine.steps - steps,
+            steps=before.steps + simulator.steps,
             seconds=before.seconds + perf_counter() - began,
             champion_iteration=champion.pilot.origin["iteration"],
             validation=float(champion.returns.mean()),
@@ -184,13 +190,17 @@ class _Session:
         return Iterated(progress, row, episodes, step.generation, promoted, done, left)
 
     def _validate(
-        self, candidates: tuple[Policy, ...], iteration: int, champion: Champion | None
+        self,
+        simulator: Simulator,
+        candidates: tuple[Policy, ...],
+        iteration: int,
+        champion: Champion | None,
     ) -> tuple[Champion | None, float]:
         """The champion after these challenges, and the best mean of their first round."""
-        task, count, means = self._config.task, self._config.run.validation_episodes, []
+        count, means = self._config.run.validation_episodes, []
         for policy in candidates:
             holder = champion.returns if champion else None
-            returns, won = challenge(self._engine, task, policy, count, holder)
+            returns, won = challenge(simulator, policy, count, holder)
             means.append(float(returns[:FIRST_ROUND].mean()))
             if won:
                 champion = Champion(self._pilot(policy, iteration), returns)
@@ -204,9 +214,8 @@ class _Session:
     def _update(self, **changes: object) -> None:
         self._now = replace(self._now, progress=self._now.progress.model_copy(update=changes))
 
-    def _keep_journal(self) -> None:
-        assert self._engine.journal
-        self._now = replace(self._now, journal=self._engine.journal.episodes)
+    def _keep_journal(self, scored: Episodes) -> None:
+        self._now = replace(self._now, journal=scored)
         self._commit_if_due()
 
     def _commit_if_due(self) -> float:
@@ -279,9 +288,9 @@ def _episode_rows(before: Progress, step: Step) -> Columns | None:
     }
 
 
-def score_champion(run: Run, champion: Pilot, referee: GymEngine) -> Score:
+def score_champion(run: Run, champion: Pilot, referee: GymEngine, halt: Halt = NEVER) -> Score:
     """Test one of the run's champions on real Gymnasium, and keep the result with the run."""
-    episodes = evaluate(referee, champion.policy, champion.task)
+    episodes = evaluate(referee, champion.policy, champion.task, halt=halt)
     iteration = int(champion.origin["iteration"])
     score = Score(iteration, Estimate.of(episodes.returns), episodes.shares())
     run.save_score(score)

@@ -10,15 +10,15 @@ from studio.lab.pilots import open_pilot
 from studio.lab.run import ANCESTOR, Run, claim_folder, locked, refuse_if_used, runs_folder
 from studio.pilot import Pilot
 from studio.policy import Network
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Engine
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine
 from studio.trainers import TRAINERS
 from studio.trainers.base import Trainer
 
 
-def make_engine(name: str, threads: int | None = None, halt: Halt | None = None) -> Engine:
-    return FastEngine(threads, halt) if name == "fast" else GymEngine(threads, halt)
+def make_engine(name: str, threads: int | None = None) -> Engine:
+    return FastEngine(threads) if name == "fast" else GymEngine(threads)
 
 
 def _ancestor(config: Config) -> Network | None:

@@ -1,15 +1,12 @@
 """Trains a sweep's cells, one worker process for each core."""
 
-import multiprocessing
 import queue
-import signal
 import threading
 from collections import deque
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
-from typing import Any
 
 from studio.errors import Halted, StudioError
 from studio.lab.config import Settings, overlay
@@ -20,6 +17,7 @@ from studio.lab.sweep import Cell, Result, Sweep, training_means
 from studio.lab.warmup import ensure_compiled
 from studio.sim.engine import Halt, all_cores
 from studio.sim.gym_engine import GymEngine
+from studio.workers import Worker
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ def train_sweep(
     halt = halt or Halt()
     results = (cell.result() for cell in sweep.cells)
     waiting = deque(index for index, result in enumerate(results) if not result or result.error)
-    workers: dict[Connection, Any] = {}
+    workers: dict[Connection, Worker] = {}
     busy: dict[Connection, int] = {}
     with locked(sweep.folder), suppress(Halted):
         try:
@@ -69,35 +67,29 @@ def train_sweep(
             _dismiss(workers, busy)
 
 
-def _hire(workers: dict[Connection, Any]) -> Connection:
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    workers[ours] = context.Process(target=_serve, args=(theirs,))
-    workers[ours].start()
-    theirs.close()
-    return ours
+def _hire(workers: dict[Connection, Worker]) -> Connection:
+    worker = Worker(_serve)
+    workers[worker.connection] = worker
+    return worker.connection
 
 
-def _answer(line: Connection, workers: dict[Connection, Any]) -> Result:
+def _answer(line: Connection, workers: dict[Connection, Worker]) -> Result:
     try:
         return line.recv()
     except EOFError, OSError:
-        workers.pop(line).join()
+        workers.pop(line).close()
         return Result({}, "Its worker process died, perhaps for lack of memory.")
 
 
-def _dismiss(workers: dict[Connection, Any], busy: dict[Connection, int]) -> None:
-    for line, process in workers.items():
+def _dismiss(workers: dict[Connection, Worker], busy: dict[Connection, int]) -> None:
+    for line in workers:
         line.close()
-        if line not in busy:
-            process.kill()
-    for process in workers.values():
-        process.join()
+    for line, worker in workers.items():
+        worker.close(patience=60 if line in busy else 0)
 
 
 def _serve(line: Connection) -> None:
     """Train cells until the line closes, as it does on a pause or when the parent dies."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     halt, cells = Halt(), queue.SimpleQueue[Cell | None]()
 
     def listen() -> None:
@@ -108,28 +100,28 @@ def _serve(line: Connection) -> None:
         cells.put(None)
 
     threading.Thread(target=listen, daemon=True).start()
-    with GymEngine(1, halt) as referee, suppress(Halted, OSError):
+    with GymEngine(1) as referee, suppress(Halted, OSError):
         while cell := cells.get():
             try:
-                result = _train_cell(cell, referee)
+                result = _train_cell(cell, referee, halt)
             except StudioError as error:
                 result = Result({}, str(error))
             line.send(result)
 
 
-def _train_cell(cell: Cell, referee: GymEngine) -> Result:
+def _train_cell(cell: Cell, referee: GymEngine, halt: Halt) -> Result:
     run = cell.run
     if not (run.folder / CONFIG).exists():
         create_run(cell.config, run.folder)
-    (last,) = deque(train(run, cell.config.stop.model_dump(), 1, referee.halt), maxlen=1)
-    referee.halt.check()
+    (last,) = deque(train(run, cell.config.stop.model_dump(), 1, halt), maxlen=1)
+    halt.check()
     assert isinstance(last, Stopped) and last.champion and last.progress.validation is not None
     first100, last100 = training_means(run)
     return Result(
         {
             "last100": last100,
             "gain": last100 - first100,
-            "score": score_champion(run, last.champion, referee).estimate.mean,
+            "score": score_champion(run, last.champion, referee, halt).estimate.mean,
             "validation": last.progress.validation,
         }
     )

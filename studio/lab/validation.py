@@ -6,15 +6,15 @@ import numpy as np
 
 from studio.policy import Policy
 from studio.seeds import TEST_EPISODES, validation_seeds
-from studio.sim.engine import Engine
-from studio.task import Array, Task
+from studio.sim.simulator import Simulator
+from studio.task import Array
 
 FIRST_ROUND = 32  # episodes that every challenger flies
 ROUND_GROWTH = 4
 
 
 def challenge(
-    engine: Engine, task: Task, policy: Policy, episodes: int, holder: Array | None
+    simulator: Simulator, policy: Policy, episodes: int, holder: Array | None
 ) -> tuple[Array, bool]:
     """A challenger's returns, and whether it beat the holder's returns on the same seeds.
 
@@ -22,7 +22,7 @@ def challenge(
     """
     seeds, returns, flown = validation_seeds(episodes), np.empty(0), FIRST_ROUND
     while len(returns) < episodes:
-        more = engine.score(task, policy, seeds[len(returns) : flown]).returns
+        more = simulator.score(policy, seeds[len(returns) : flown]).returns
         returns, flown = np.concatenate([returns, more]), flown * ROUND_GROWTH
         if holder is not None:
             lead = returns - holder[: len(returns)]

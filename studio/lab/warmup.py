@@ -1,18 +1,17 @@
 """Fills the compile cache in other processes, because Numba's compiler holds the GIL."""
 
-import multiprocessing
-import os
-import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import wait
+from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
 
 from studio.kernels.jit import compiled_folder
 from studio.lab import exercises
 from studio.sim.engine import Halt
+from studio.workers import Worker, exit_on_hang_up
 
 type Stage = Literal["flying", "training"]
 """Flying is quick to compile, and is all that a pilot needs on Gymnasium."""
@@ -23,7 +22,7 @@ EXERCISES: dict[Stage, tuple[Exercise, ...]] = {
     "training": (exercises.simulator, exercises.pilots, exercises.learners),
 }
 
-_compilers: dict[Exercise, multiprocessing.process.BaseProcess] = {}
+_compilers: dict[Exercise, Worker] = {}
 _starting = threading.Lock()
 
 
@@ -41,19 +40,15 @@ def ensure_compiled(stage: Stage, halt: Halt) -> None:
     with _starting:
         for exercise in missing:
             if exercise not in _compilers:
-                context = multiprocessing.get_context("spawn")
-                _compilers[exercise] = context.Process(
-                    target=_compile, args=(exercise,), daemon=True
-                )
-                _compilers[exercise].start()
+                _compilers[exercise] = Worker(partial(_compile, exercise))
     for exercise in missing:
-        while not wait([_compilers[exercise].sentinel], 0.05):
+        while _compilers[exercise].alive:
+            halt.wait(0.05)
             halt.check()
 
 
-def _compile(exercise: Exercise) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+def _compile(exercise: Exercise, line: Connection) -> None:
+    exit_on_hang_up(line)
     try:
         compiled_folder().mkdir(parents=True, exist_ok=True)
     except OSError:
@@ -61,9 +56,3 @@ def _compile(exercise: Exercise) -> None:
     exercise()
     with suppress(OSError):
         _marker(exercise).touch()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

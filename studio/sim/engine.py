@@ -9,12 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from studio.errors import Halted
+from studio.errors import Halted, InputError
 from studio.kernels.throttle import tally
 from studio.policy import INPUTS, Policy, Population
 from studio.seeds import Seeds
-from studio.sim.journal import Journal
 from studio.task import WIDTH, Array, Episodes, Task
+
+STINT = 0.02  # seconds of work between rests
 
 
 def all_cores() -> int:
@@ -27,6 +28,9 @@ class Halt:
 
     def __init__(self) -> None:
         self.flag = np.zeros(1, np.uint8)
+        self.rest = 0.0
+        """Seconds that `check` sleeps for each second of work, to leave the cores to others."""
+        self._rested = perf_counter()
         self._event = threading.Event()
 
     def set(self) -> None:
@@ -41,15 +45,23 @@ class Halt:
         return self._event.wait(seconds)
 
     def check(self) -> None:
+        if self.rest and (worked := perf_counter() - self._rested) > STINT:
+            self.wait(self.rest * min(worked, 2 * STINT))
+            self._rested = perf_counter()
         if self.is_set():
             raise Halted
+
+
+NEVER = Halt()
+"""For work that nothing cancels. Never set it."""
 
 
 class Fleet(ABC):
     """One lander for each seed, each flying one episode. `step` updates the arrays in place."""
 
-    def __init__(self, engine: Engine, seeds: Seeds) -> None:
-        self._engine = engine
+    def __init__(self, seeds: Seeds, halt: Halt) -> None:
+        self._halt = halt
+        self.steps = 0
         self._episodes = Episodes.blank(seeds)
         self.observations = np.zeros((len(seeds), INPUTS), np.float32)
         self.rewards = np.zeros(len(seeds))
@@ -64,11 +76,8 @@ class Fleet(ABC):
 
     def step(self, actions: Array) -> None:
         """Take one action for each lander. Those whose episodes are over stay as they ended."""
-        self._engine.steps += len(self.flying)
-        self._step(actions)
-
-    def _step(self, actions: Array) -> None:
-        self._engine.halt.check()
+        self._halt.check()
+        self.steps += len(self.flying)
         commands = actions.astype(np.float32, order="C", copy=False).reshape(len(actions), -1)
         self._advance(commands)
         began, self._clock = self._clock, perf_counter()
@@ -80,9 +89,8 @@ class Fleet(ABC):
         self.flying = self.flying[:flying]
 
     def fly_out(self, choose: Callable[[Fleet], Array]) -> Episodes:
-        """For `Engine.score`, which counts the steps itself."""
         while len(self.flying):
-            self._step(choose(self))
+            self.step(choose(self))
         return self.episodes
 
     @property
@@ -110,14 +118,25 @@ class Fleet(ABC):
 type Flyer = Policy | Population
 
 
-def chooser(task: Task, flyer: Flyer, members: Array | None) -> Callable[[Fleet], Array]:
+def checked_members(task: Task, flyer: Flyer, episodes: int, members: Array | None) -> Array:
+    """Who flies each episode. Kernels check no bounds, so this does."""
+    if flyer.continuous != task.continuous:
+        raise InputError(f"The policy's outputs do not fit the {task.actions} lander.")
+    members = np.zeros(episodes, np.intp) if members is None else np.asarray(members)
+    size = len(flyer) if isinstance(flyer, Population) else 1
+    fitting = members.shape == (episodes,) and members.dtype.kind in "iu"
+    if not fitting or ((members < 0) | (members >= size)).any():
+        raise InputError(f"Expected {episodes} members from 0 to {size - 1}, got {members}.")
+    return members.astype(np.intp, copy=False)
+
+
+def chooser(task: Task, flyer: Flyer, members: Array) -> Callable[[Fleet], Array]:
     """Picks greedy actions for a fleet. In a population, lander i is flown by members[i]."""
 
     def choose(fleet: Fleet) -> Array:
         rows, count = fleet.flying, len(fleet.outcomes)
         actions = np.zeros((count, 2), np.float32) if task.continuous else np.zeros(count, np.intp)
         if isinstance(flyer, Population):
-            assert members is not None
             actions[rows] = flyer.act(fleet.observations[rows], members[rows])
         else:
             actions[rows] = flyer.act(fleet.observations[rows])
@@ -127,48 +146,47 @@ def chooser(task: Task, flyer: Flyer, members: Array | None) -> Callable[[Fleet]
 
 
 class Engine(ABC):
-    """Used by one thread at a time, for one fleet at a time. Results never depend on `threads`.
+    """Its answers depend on their arguments alone, and never on `threads`.
 
-    Once `halt` is set, work under way raises `Halted`. Assign a new `Halt` to use it again.
+    One thread uses it at a time, for one fleet at a time. Work raises `Halted` once its `halt` is
+    set, and the engine can then be used again.
     """
 
-    batch: int
-    """How many episodes keep it busy for a second or so."""
-
-    def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
+    def __init__(self, threads: int | None = None) -> None:
         self.threads = threads or all_cores()
-        self.halt = halt or Halt()
-        self.steps = 0
-        """Every environment step taken so far."""
-        self.journal: Journal | None = None
+
+    @property
+    @abstractmethod
+    def batch(self) -> int:
+        """How many episodes keep it busy for a second or so."""
 
     @abstractmethod
-    def launch(self, task: Task, seeds: Seeds) -> Fleet: ...
+    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet: ...
 
     @abstractmethod
-    def warm_up(self) -> None:
+    def warm_up(self, halt: Halt = NEVER) -> None:
         """Finish loading, so that timings do not include it."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     def score(
-        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
+        self,
+        task: Task,
+        flyer: Flyer,
+        seeds: Seeds,
+        members: Array | None = None,
+        *,
+        halt: Halt = NEVER,
     ) -> Episodes:
         """Fly one episode for each seed. In a population, members[i] flies seeds[i]."""
-        members = np.zeros(len(seeds), np.intp) if members is None else members
-        parts = [self.journal.recall(seeds) if self.journal else Episodes.blank(seeds[:0])]
-        for start in range(len(parts[0]), len(seeds), self.batch):
-            part = slice(start, start + self.batch)
-            parts.append(self._fly(task, flyer, seeds[part], members[part]))
-            if self.journal:
-                self.journal.enter(parts[-1])
-        episodes = Episodes.joined(parts)
-        self.steps += int(episodes.lengths.sum())
-        return episodes
+        members = checked_members(task, flyer, len(seeds), members)
+        parts = (slice(start, start + self.batch) for start in range(0, len(seeds), self.batch))
+        flown = [self._fly(task, flyer, seeds[part], members[part], halt) for part in parts]
+        return Episodes.joined([Episodes.blank(seeds[:0]), *flown])
 
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
-        return self.launch(task, seeds).fly_out(chooser(task, flyer, members))
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
+        return self.launch(task, seeds, halt=halt).fly_out(chooser(task, flyer, members))
 
     def __enter__(self) -> Self:
         return self

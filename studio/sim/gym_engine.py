@@ -1,10 +1,8 @@
 """Real Gymnasium LunarLander-v3. Box2D holds the GIL, so the landers live in worker processes."""
 
-import multiprocessing
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,14 +10,13 @@ import numpy as np
 from studio.errors import Halted, StudioError
 from studio.policy import INPUTS
 from studio.seeds import Seeds
-from studio.sim.engine import Engine, Fleet, Flyer, Halt, chooser
+from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, chooser
 from studio.sim.gym_worker import serve
 from studio.task import Array, Episodes, Outcome, Task
+from studio.workers import Worker
 
 type Call = tuple[Any, ...]
 """The name of a method of `gym_worker`, then its arguments."""
-
-STINT = 0.02  # seconds of work between an eased engine's rests
 
 
 def gymnasium_settings(task: Task) -> dict[str, Any]:
@@ -33,13 +30,9 @@ def gymnasium_settings(task: Task) -> dict[str, Any]:
     }
 
 
-class _Worker:
+class _Worker(Worker):
     def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs,), daemon=True)
-        self.process.start()
-        theirs.close()
+        super().__init__(serve)
         self.owes_answer = False
 
     def ask(self, call: Call, halt: Halt) -> None:
@@ -55,68 +48,62 @@ class _Worker:
         self.owes_answer = False
         return self.connection.recv()
 
-    def close(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.connection.close()
-
 
 class GymEngine(Engine):
     """Its workers start loading at once, so make it a little before it is needed."""
 
-    def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
-        super().__init__(threads, halt)
-        self.batch = 50 * self.threads
-        self.ease = 0.0
-        """Seconds of rest for each second of work, to leave the cores and the GIL to others."""
-        self._rested = perf_counter()
+    def __init__(self, threads: int | None = None) -> None:
+        super().__init__(threads)
         self._workers: list[_Worker] = []
-        self._hire()
+        self._start_workers()
 
-    def _hire(self) -> None:
+    @property
+    def batch(self) -> int:
+        return 50 * self.threads
+
+    def _start_workers(self) -> None:
         self._workers += [_Worker() for _ in range(self.threads - len(self._workers))]
 
-    def call(self, workers: Sequence[_Worker], calls: Sequence[Call | None]) -> list[Any]:
+    def call(
+        self, workers: Sequence[_Worker], halt: Halt, calls: Sequence[Call | None]
+    ) -> list[Any]:
         """Give each worker its call, all at once, and return the answers to those not None."""
-        if self.ease and (worked := perf_counter() - self._rested) > STINT:
-            self.halt.wait(self.ease * min(worked, 2 * STINT))
-            self._rested = perf_counter()
         busy = [(worker, call) for worker, call in zip(workers, calls, strict=True) if call]
         try:
             for worker, call in busy:
-                worker.ask(call, self.halt)
-            return [worker.answer(self.halt) for worker, _ in busy]
+                worker.ask(call, halt)
+            return [worker.answer(halt) for worker, _ in busy]
         except (EOFError, OSError) as error:
-            self._dismiss(workers)
-            self.halt.check()
+            self._close(workers)
+            halt.check()
             raise StudioError(
                 "A Gymnasium worker process died, perhaps for lack of memory. Try again."
             ) from error
 
-    def launch(self, task: Task, seeds: Seeds) -> Fleet:
-        self._hire()
-        return _GymFleet(self, self._workers[: len(seeds)], task, seeds)
+    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet:
+        self._start_workers()
+        return _GymFleet(self, self._workers[: len(seeds)], task, seeds, halt)
 
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
         """Each worker has a fleet and a thread of its own, so that none waits for another."""
 
         def fly(worker: _Worker, share: Array) -> Episodes:
-            fleet = _GymFleet(self, [worker], task, seeds[share])
+            fleet = _GymFleet(self, [worker], task, seeds[share], halt)
             return fleet.fly_out(chooser(task, flyer, members[share]))
 
-        self._hire()
+        self._start_workers()
         workers = self._workers[: len(seeds)]
         shares = np.array_split(np.arange(len(seeds)), len(workers))
         with ThreadPoolExecutor(len(workers), "gymnasium") as pool:
             return Episodes.joined(list(pool.map(fly, workers, shares)))
 
-    def warm_up(self) -> None:
-        self.launch(Task(), np.arange(self.threads))
+    def warm_up(self, halt: Halt = NEVER) -> None:
+        self.launch(Task(), np.arange(self.threads), halt=halt)
 
     def close(self) -> None:
-        self._dismiss(self._workers[:])
+        self._close(self._workers[:])
 
-    def _dismiss(self, workers: Sequence[_Worker]) -> None:
+    def _close(self, workers: Sequence[_Worker]) -> None:
         for worker in workers:
             if worker in self._workers:
                 self._workers.remove(worker)
@@ -127,10 +114,10 @@ class _GymFleet(Fleet):
     """With n workers, worker w flies landers w, w + n, w + 2n and so on."""
 
     def __init__(
-        self, engine: GymEngine, workers: Sequence[_Worker], task: Task, seeds: Seeds
+        self, engine: GymEngine, workers: Sequence[_Worker], task: Task, seeds: Seeds, halt: Halt
     ) -> None:
-        super().__init__(engine, seeds)
-        self._call = partial(engine.call, workers)
+        super().__init__(seeds, halt)
+        self._call = partial(engine.call, workers, halt)
         self._shares = n = len(workers)
         settings = gymnasium_settings(task)
         self.observations[:] = self._gather(

@@ -1,7 +1,5 @@
 """A process that steps real Gymnasium landers. It imports little else, so it starts quickly."""
 
-import signal
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -46,9 +44,7 @@ class _Landers:
 
 def serve(connection: Connection) -> None:
     """Answer calls until the other end closes, which it does even when its process is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     landers = _Landers()
-    with suppress(EOFError, OSError):
-        while True:
-            method, *arguments = connection.recv()
-            connection.send(getattr(landers, method)(*arguments))
+    while True:
+        method, *arguments = connection.recv()
+        connection.send(getattr(landers, method)(*arguments))

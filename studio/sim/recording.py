@@ -3,15 +3,15 @@
 import numpy as np
 
 from studio.seeds import Seeds
-from studio.sim.engine import Engine, Flyer, chooser
+from studio.sim.engine import NEVER, Engine, Flyer, Halt, checked_members, chooser
 from studio.task import Array, Flight, Outcome, Task
 
 
 class Recorder:
     """Launches a fleet and keeps every frame of it."""
 
-    def __init__(self, engine: Engine, task: Task, seeds: Seeds) -> None:
-        self.fleet = engine.launch(task, seeds)
+    def __init__(self, engine: Engine, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> None:
+        self.fleet = engine.launch(task, seeds, halt=halt)
         self._task = task
         self._terrain = self.fleet.terrain()
         self._frames: list[tuple[Array, ...]] = []
@@ -41,10 +41,17 @@ class Recorder:
 
 
 def record(
-    engine: Engine, task: Task, flyer: Flyer, seeds: Seeds, members: Array | None = None
+    engine: Engine,
+    task: Task,
+    flyer: Flyer,
+    seeds: Seeds,
+    members: Array | None = None,
+    *,
+    halt: Halt = NEVER,
 ) -> list[Flight]:
     """The episodes that `Engine.score` would fly, frame by frame."""
-    recorder, choose = Recorder(engine, task, seeds), chooser(task, flyer, members)
+    choose = chooser(task, flyer, checked_members(task, flyer, len(seeds), members))
+    recorder = Recorder(engine, task, seeds, halt=halt)
     while len(recorder.fleet.flying):
         recorder.step(choose(recorder.fleet))
     return recorder.flights()

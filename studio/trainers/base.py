@@ -12,7 +12,7 @@ from typing import ClassVar
 from studio.errors import InputError
 from studio.options import Options, option
 from studio.policy import Network, Policy, Population
-from studio.sim.engine import Engine
+from studio.sim.simulator import Simulator
 from studio.task import END_REWARD, Array, Episodes, Outcome, Task
 
 type State = Mapping[str, Array]
@@ -108,8 +108,8 @@ class Trainer[Own: TrainerOptions](ABC):
         """Roughly the peak bytes of a run, counting copies."""
 
     @abstractmethod
-    def start(self, engine: Engine) -> State: ...
+    def start(self, simulator: Simulator) -> State: ...
 
     @abstractmethod
-    def step(self, state: State, iteration: int, engine: Engine) -> Step:
+    def step(self, state: State, iteration: int, simulator: Simulator) -> Step:
         """Do one generation or one block of whole episodes. Iterations count from 0."""

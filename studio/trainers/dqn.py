@@ -11,8 +11,8 @@ from studio.kernels.vectors import aligned_copy, aligned_zeros, load, store, zer
 from studio.options import LayerSizes, option
 from studio.policy import INPUTS, Policy, Shape
 from studio.seeds import Purpose, generator
-from studio.sim.engine import Engine
 from studio.sim.fast.streams import STREAM, stream_of, uniform
+from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import State
 from studio.trainers.parts import glorot, hidden_option
@@ -87,7 +87,7 @@ class DQN(QLearner[DQNOptions]):
         traces = (3 * o.batch_size + o.landers + 1024) * sum(self.shape.sizes)
         return 4 * (5 * o.buffer_size * COLUMNS + 30 * self.shape.genes + traces)
 
-    def start(self, engine: Engine) -> State:
+    def start(self, simulator: Simulator) -> State:
         weights = self.shape.pack(glorot(self.shape, 1, generator(self.seed, Purpose.START)))
         beside = np.zeros((4, *weights.shape), np.float32)
         beside[TARGET] = weights

@@ -8,7 +8,7 @@ from studio.kernels.backprop import adam_step
 from studio.kernels.dense import new_weights
 from studio.options import LayerSizes, When, option
 from studio.seeds import Purpose, generator, training_seeds
-from studio.sim.engine import Engine
+from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import State, Step
 from studio.trainers.evolution import Evolution, EvolutionOptions
@@ -83,12 +83,12 @@ class ES(Evolution[ESOptions]):
     def memory(self) -> int:
         return self.memory_for(2 * self.options.pairs, self.options.episodes_per_genome)
 
-    def start(self, engine: Engine) -> State:
+    def start(self, simulator: Simulator) -> State:
         rng = generator(self.seed, Purpose.START)
         (centre,) = self.ancestor.alone.genes if self.ancestor else glorot(self.shape, 1, rng)
         return {"centre": centre, "moments": new_weights(self.shape.plan, 2)[:, None]}
 
-    def step(self, state: State, iteration: int, engine: Engine) -> Step:
+    def step(self, state: State, iteration: int, simulator: Simulator) -> Step:
         o, centre = self.options, state["centre"]
         climbed = iteration - (0 if self.ancestor else o.scouting)
         scouting = climbed < 0
@@ -101,7 +101,7 @@ class ES(Evolution[ESOptions]):
         # Scouts are compared with each other, so they share episodes. Climbers only with a twin.
         rows = 1 if scouting else o.pairs
         seeds = training_seeds(self.seed, iteration, rows * o.episodes_per_genome).reshape(rows, -1)
-        generation, episodes = self.fly(engine, genes, seeds.repeat(len(genes) // rows, axis=0))
+        generation, episodes = self.fly(simulator, genes, seeds.repeat(len(genes) // rows, axis=0))
 
         if scouting:
             ranking = np.argsort(-generation.fitness, kind="stable")

@@ -7,7 +7,7 @@ import numpy as np
 
 from studio.options import LayerSizes, option
 from studio.policy import INPUTS, Population, Shape
-from studio.sim.engine import Engine
+from studio.sim.simulator import Simulator
 from studio.task import Array, Episodes
 from studio.trainers.base import Generation, Trainer, TrainerOptions
 from studio.trainers.parts import FRESH_START, hidden_option
@@ -49,10 +49,10 @@ class Evolution[E: EvolutionOptions](Trainer[E]):
         packed = int(self.shape.plan["end"][-1])
         return genomes * (4 * (4 * self.shape.genes + 2 * packed) + 200 * episodes_each)
 
-    def fly(self, engine: Engine, genes: Array, seeds: Array) -> tuple[Generation, Episodes]:
+    def fly(self, simulator: Simulator, genes: Array, seeds: Array) -> tuple[Generation, Episodes]:
         """Genome i flies the seeds in row i. Its fitness is the mean of their total rewards."""
         population = Population(self.shape, genes)
         members = np.repeat(np.arange(len(genes)), seeds.shape[1])
-        episodes = engine.score(self.task, population, seeds.ravel(), members)
+        episodes = simulator.score(population, seeds.ravel(), members)
         rewards = self.options.reweighted(episodes.returns, episodes.fuel, episodes.outcomes)
         return Generation(population, rewards.reshape(seeds.shape).mean(axis=1)), episodes

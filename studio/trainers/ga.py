@@ -6,7 +6,7 @@ import numpy as np
 
 from studio.options import When, option
 from studio.seeds import Purpose, generator, training_seeds
-from studio.sim.engine import Engine
+from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import State, Step
 from studio.trainers.evolution import Evolution, EvolutionOptions
@@ -153,7 +153,7 @@ class GA(Evolution[GAOptions]):
     def memory(self) -> int:
         return self.memory_for(self.options.population, self.options.episodes_per_genome)
 
-    def start(self, engine: Engine) -> State:
+    def start(self, simulator: Simulator) -> State:
         o, rng = self.options, generator(self.seed, Purpose.START)
         if not self.ancestor:
             return {"genes": glorot(self.shape, o.population, rng)}
@@ -161,11 +161,13 @@ class GA(Evolution[GAOptions]):
         mutate(genes[1:], o.mutation_rate, self._mutation_size(0), rng)
         return {"genes": genes}
 
-    def step(self, state: State, iteration: int, engine: Engine) -> Step:
+    def step(self, state: State, iteration: int, simulator: Simulator) -> Step:
         o, genes = self.options, state["genes"]
         rows = 1 if o.shared_episodes else o.population
         seeds = training_seeds(self.seed, iteration, rows * o.episodes_per_genome).reshape(rows, -1)
-        generation, episodes = self.fly(engine, genes, seeds.repeat(o.population // rows, axis=0))
+        generation, episodes = self.fly(
+            simulator, genes, seeds.repeat(o.population // rows, axis=0)
+        )
 
         rng = generator(self.seed, Purpose.VARIATION, iteration)
         ranking = np.argsort(-generation.fitness, kind="stable")

@@ -17,7 +17,7 @@ from studio.kernels.vectors import aligned_copy, load, store, zeros
 from studio.options import Listed, option
 from studio.policy import INPUTS, Layer, Network, Policy, Shape
 from studio.seeds import FIRST_TRAINING, Purpose, generator
-from studio.sim.engine import Engine
+from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import State
 from studio.trainers.qlearning import (
@@ -79,21 +79,21 @@ class QRBF(QLearner[QRBFOptions]):
     def memory(self) -> int:
         return 4 * self.shape.sizes[1] * (200 + 2 * self.options.landers + 1024)
 
-    def start(self, engine: Engine) -> State:
+    def start(self, simulator: Simulator) -> State:
         o, rng = self.options, generator(self.seed, Purpose.FEATURES)
         spreads = np.sqrt(2 * np.repeat(o.kernel_gammas, o.features))
         directions = rng.standard_normal((INPUTS, len(spreads))) * spreads
         phases = rng.uniform(0, 2 * np.pi, len(spreads))
-        mean, scale = self._fit_scaler(engine, rng)
+        mean, scale = self._fit_scaler(simulator, rng)
         directions /= scale[:, None]
         sampler = Layer(directions, phases - (mean[:, None] * directions).sum(axis=0), "cos")
         models = Layer(np.zeros((len(spreads), ACTIONS)), np.full(ACTIONS, o.optimism), "linear")
         weights = Network([sampler, models]).alone.weights
         return {"weights": weights, "average": weights}
 
-    def _fit_scaler(self, engine: Engine, rng: np.random.Generator) -> tuple[Array, Array]:
+    def _fit_scaler(self, simulator: Simulator, rng: np.random.Generator) -> tuple[Array, Array]:
         count = self.options.scaler_episodes
-        fleet, seen = engine.launch(self.task, rng.integers(FIRST_TRAINING, 2**62, count)), []
+        fleet, seen = simulator.launch(rng.integers(FIRST_TRAINING, 2**62, count)), []
         while len(fleet.flying):
             seen.append(fleet.observations[fleet.flying])
             fleet.step(rng.integers(ACTIONS, size=count))

@@ -7,7 +7,7 @@ from studio.kernels.jit import kernel
 from studio.kernels.table import cell_of
 from studio.options import option
 from studio.policy import Policy, Table
-from studio.sim.engine import Engine
+from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import State
 from studio.trainers.qlearning import (
@@ -60,7 +60,7 @@ class QTable(QLearner[QTableOptions]):
     def memory(self) -> int:
         return self._entries * 4 * 10  # states, champion, challenger and checkpoint all copy it
 
-    def start(self, engine: Engine) -> State:
+    def start(self, simulator: Simulator) -> State:
         return {
             "weights": np.full(
                 Table.shape_for(self.options.bins), self.options.optimism, np.float32

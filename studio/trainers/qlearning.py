@@ -15,7 +15,7 @@ from studio.kernels.jit import inline
 from studio.options import When, option
 from studio.policy import Policy
 from studio.seeds import Purpose, generator, training_seeds
-from studio.sim.engine import Engine
+from studio.sim.simulator import Simulator
 from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
 from studio.trainers.base import State, Step, Trainer, TrainerOptions
 from studio.trainers.parts import halved
@@ -138,7 +138,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
         """The state after whatever is done once a block."""
         return state
 
-    def step(self, state: State, iteration: int, engine: Engine) -> Step:
+    def step(self, state: State, iteration: int, simulator: Simulator) -> Step:
         o = self.options
         before = iteration * o.landers + np.arange(o.landers)
         epsilons = np.maximum(o.epsilon * o.epsilon_decay**before, min(o.epsilon_floor, o.epsilon))
@@ -146,7 +146,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
         random = rng.random(shape, np.float32) < epsilons
         whims = np.where(random, rng.integers(ACTIONS, size=shape, dtype=np.int8), GREEDY)
 
-        fleet = engine.launch(self.task, training_seeds(self.seed, iteration, o.landers))
+        fleet = simulator.launch(training_seeds(self.seed, iteration, o.landers))
         reshaped = o.sparse_reward or (o.fuel_weight, o.crash_weight) != (1, 1)
         rewards = np.zeros(o.landers) if reshaped else fleet.rewards
         actions = np.zeros((o.landers, 1), np.float32)

@@ -110,8 +110,8 @@ def test_loading_imports_only_what_the_file_needs_and_starts_no_process(tmp_path
     for kind, content in every_kind(flying_layers("relu")).items():
         (tmp_path / kind).write_bytes(content)
     script = f"""
-import multiprocessing.process, sys, studio
-multiprocessing.process.BaseProcess.start = None
+import sys, studio, studio.workers
+studio.workers._start = None
 studio.load_policy("genome")
 assert not {{"h5py", "onnx", "studio.formats.foreign"}} & sys.modules.keys()
 for kind in {KINDS}:

@@ -66,12 +66,12 @@ def test_a_slow_generation_resumes_from_the_episodes_that_it_had_scored(
     list(session.train(unbroken))
     fly, sizes = kind._fly, []
 
-    def counted(engine, task, flyer, seeds, members):
-        if engine.journal:  # A warm-up has none.
+    def counted(engine, task, flyer, seeds, members, given):
+        if seeds[0]:  # A warm-up has none.
             sizes.append(len(seeds))
         if sizes == [50, 30]:
             halt.set()
-        return fly(engine, task, flyer, seeds, members)
+        return fly(engine, task, flyer, seeds, members, given)
 
     monkeypatch.setattr(kind, "_fly", counted)
     monkeypatch.setattr(FastEngine, "batch", 50)

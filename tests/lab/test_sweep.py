@@ -1,8 +1,9 @@
-import multiprocessing
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
+from studio.sim.simulator import Simulator
 
 from studio.errors import InputError
 from studio.lab import session
@@ -43,10 +44,10 @@ def test_a_sweep_resumes_where_it_stopped_and_takes_a_larger_budget(tiny):
 
 def test_a_dead_worker_fails_only_its_cell_which_a_resume_tries_again(tiny):
     sweep = Sweep.create(Grid(tiny(iterations=1).settings(), {}, seeds=2))
-    others = set(multiprocessing.active_children())
+    others = set(psutil.Process().children())
     for event in train_sweep(sweep, 1):
         if (event.index, event.result) == (0, None):
-            (worker,) = set(multiprocessing.active_children()) - others
+            (worker,) = set(psutil.Process().children()) - others
             worker.kill()
     assert [bool(cell.result().error) for cell in sweep.cells] == [True, False]
     list(train_sweep(sweep, 1))
@@ -56,7 +57,8 @@ def test_a_dead_worker_fails_only_its_cell_which_a_resume_tries_again(tiny):
 def test_the_studys_grid_has_48_cells_on_the_same_features(fast):
     configs = [config for _, config in read_grid(Path("q-study")).points()]
     assert len(set(configs)) == 48
-    first, last = (make_trainer(config).start(fast)["weights"] for config in configs[::47])
+    simulator = Simulator(fast, configs[0].task)
+    first, last = (make_trainer(config).start(simulator)["weights"] for config in configs[::47])
     assert np.array_equal(first, last)
 
 

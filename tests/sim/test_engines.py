@@ -2,6 +2,7 @@
 
 import gymnasium
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -102,7 +103,6 @@ def test_stepping_and_scoring_fly_the_same_episodes(fast):
     assert [flight.outcome for flight in flights] == episodes.outcomes.tolist()
     assert [flight.on_pad for flight in flights] == episodes.on_pad.tolist()
     np.testing.assert_allclose([flight.score for flight in flights], episodes.returns, atol=0.01)
-    assert fast.steps == 2 * episodes.lengths.sum()
 
 
 def test_every_ending_is_told_apart(real, fast):
@@ -123,20 +123,17 @@ def test_every_ending_is_told_apart(real, fast):
 def test_a_halted_engine_stops_and_can_be_used_again(kind):
     policy, seeds = studio.load_policy("ga"), np.arange(3)
     with kind(1) as engine:
-        engine.halt.set()
+        (halt := Halt()).set()
         with pytest.raises(Halted):
-            engine.score(Task(), policy, seeds)
-        engine.halt = Halt()
+            engine.score(Task(), policy, seeds, halt=halt)
         assert engine.score(Task(), policy, seeds).returns.min() > 200
 
 
 def test_a_dead_worker_is_explained_and_replaced():
-    import multiprocessing
-
-    others = set(multiprocessing.active_children())
+    others = set(psutil.Process().children())
     with GymEngine(1) as engine:
         fleet = engine.launch(Task(), np.arange(2))
-        (worker,) = set(multiprocessing.active_children()) - others
+        (worker,) = set(psutil.Process().children()) - others
         worker.kill()
         with pytest.raises(StudioError, match="worker process died"):
             fleet.step(np.zeros((2, 2)))

@@ -10,6 +10,7 @@ from studio.lab.config import make_config, presets, read_config
 from studio.lab.setup import create_run, make_trainer
 from studio.seeds import FIRST_TRAINING
 from studio.sim.engine import Halt
+from studio.sim.simulator import Simulator
 from studio.task import Outcome
 from studio.trainers import TRAINERS
 
@@ -44,11 +45,14 @@ def test_a_trainer_has_a_preset_of_its_name_and_explains_its_options(name):
 
 
 @every_preset
-def test_a_step_is_a_pure_function_of_its_state(tiny, fast, preset):
+def test_a_step_is_a_pure_function_of_its_state(tiny, fast, first_step, preset):
     trainer = make_trainer(tiny(preset))
-    state = dict(trainer.step(trainer.start(fast), 0, fast).state)
+    state = dict(first_step(trainer).state)
     before = checksum(state)
-    first, again = trainer.step(state, 1, fast), make_trainer(tiny(preset)).step(state, 1, fast)
+    first, again = (
+        trainer.step(state, 1, Simulator(fast, trainer.task)),
+        make_trainer(tiny(preset)).step(state, 1, Simulator(fast, trainer.task)),
+    )
     assert checksum(state) == before != checksum(dict(first.state)) == checksum(dict(again.state))
     assert first.episodes.seeds.min() >= FIRST_TRAINING
     assert (first.episodes.outcomes != Outcome.FLYING).all()
@@ -89,9 +93,9 @@ def test_the_saved_config_repeats_the_run_and_another_seed_does_not(tiny, finger
 
 
 @every_preset
-def test_training_weights_change_learning_but_not_what_is_logged(tiny, fast, preset):
+def test_training_weights_change_learning_but_not_what_is_logged(tiny, fast, first_step, preset):
     plain, weighted = (make_trainer(tiny(preset, **w)) for w in ({}, {"fuel_weight": 50}))
-    steps = [trainer.step(trainer.start(fast), 0, fast) for trainer in (plain, weighted)]
+    steps = [first_step(trainer) for trainer in (plain, weighted)]
     assert checksum(dict(steps[0].state)) != checksum(dict(steps[1].state))
     if steps[0].generation:
         assert np.array_equal(steps[0].episodes.returns, steps[1].episodes.returns)

@@ -9,6 +9,7 @@ from studio.lab.config import make_config
 from studio.lab.evaluation import evaluate
 from studio.lab.run import CHAMPIONS
 from studio.lab.setup import create_run, make_trainer
+from studio.sim.simulator import Simulator
 from studio.trainers.es import signed_ranks
 from studio.trainers.ga import GAOptions, cross, distinct_pairs, mutate, selection_odds
 
@@ -63,12 +64,12 @@ def test_mutation_has_its_rate_and_size(rate):
     assert genes[genes != 0].std() == pytest.approx(0.3, abs=0.01)
 
 
-def test_elites_pass_on_unchanged_and_are_scored_afresh(tiny, fast):
+def test_elites_pass_on_unchanged_and_are_scored_afresh(tiny, fast, first_step):
     trainer = make_trainer(tiny(elitism=0.25))
-    first = trainer.step(trainer.start(fast), 0, fast)
+    first = first_step(trainer)
     fittest = np.argsort(-first.generation.fitness)[:2]
     assert np.array_equal(first.state["genes"][:2], first.generation.population.genes[fittest])
-    second = trainer.step(first.state, 1, fast)
+    second = trainer.step(first.state, 1, Simulator(fast, trainer.task))
     assert (second.generation.fitness[:2] != first.generation.fitness[fittest]).all()
 
 

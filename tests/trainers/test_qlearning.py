@@ -7,6 +7,7 @@ from studio.lab import session
 from studio.lab.config import make_config
 from studio.lab.pilots import open_pilot
 from studio.lab.setup import create_run, make_trainer
+from studio.sim.simulator import Simulator
 from studio.task import Outcome
 from studio.trainers import replay
 from studio.trainers.qlearning import GREEDY, Turn
@@ -32,14 +33,14 @@ def test_only_a_time_out_bootstraps(tiny, fast, preset, ending):
         np.full((1001, 1), GREEDY, np.int8),
         np.zeros((1, 1), np.float32),
     )
-    _, respond = trainer.learner(trainer.start(fast), turn, 0)
+    _, respond = trainer.learner(trainer.start(Simulator(fast, trainer.task)), turn, 0)
     rows = np.arange(1)
     respond(rows, 0)
     turn.outcomes[0] = Outcome.CRASHED
     assert respond(rows, 1) == 10  # The one action taken is now worth something: call it v.
     turn.outcomes[0], turn.rewards[0] = ending, 0
     again, respond_again = trainer.learner(
-        trainer.start(fast), turn._replace(rewards=np.array([10.0])), 0
+        trainer.start(Simulator(fast, trainer.task)), turn._replace(rewards=np.array([10.0])), 0
     )
     respond_again(rows, 0)
     respond_again(rows, 1)
@@ -68,10 +69,10 @@ def test_replay_holds_n_step_returns(ending, fades):
     assert buffer[:stored, columns].tolist() == expected
 
 
-def test_sparse_reward_pays_the_whole_return_at_the_end(tiny, fast):
+def test_sparse_reward_pays_the_whole_return_at_the_end(tiny, fast, first_step):
     config = tiny("dqn", landers=1, n_step=1, sparse_reward=True, buffer_size=1000)
     trainer = make_trainer(config)
-    step = trainer.step(trainer.start(fast), 0, fast)
+    step = first_step(trainer)
     paid = step.state["buffer"][: step.episodes.lengths[0], replay.RETURN]
     assert not paid[:-1].any()
     assert paid[-1] == pytest.approx(step.episodes.returns[0])
@@ -90,7 +91,7 @@ def test_epsilon_decays_by_episode_down_to_its_floor(tiny):
 
 def test_rbf_features_approximate_their_kernel(fast):
     trainer = make_trainer(make_config({"preset": "q-rbf", "kernel_gammas": 0.3, "features": 8000}))
-    (policy,) = trainer.policies(trainer.start(fast))
+    (policy,) = trainer.policies(trainer.start(Simulator(fast, trainer.task)))
     observations = np.zeros((2, 8))
     observations[1, 6] = 1  # The flags are not scaled, so these lie 1 apart.
     a, b = policy.trace(observations)[0]
@@ -126,5 +127,5 @@ def test_a_table_shows_its_size_and_refuses_one_that_cannot_fit():
 @pytest.mark.parametrize("bins", range(2, 9))
 def test_rounding_at_rest_does_not_change_a_tables_cell(fast, bins):
     trainer = make_trainer(make_config({"preset": "q-table", "bins": bins}))
-    (policy,) = trainer.policies(trainer.start(fast))
+    (policy,) = trainer.policies(trainer.start(Simulator(fast, trainer.task)))
     assert abs(policy.edges).min() > 1e-3

@@ -43,7 +43,7 @@ def fly_by_hand(
 ) -> Generator[Reel, None, Reel]:
     """Yields the flight so far after every step, beside the champion's ghost."""
     ghost = hangar.fly(champion, seed, halt)
-    recorder = Recorder(hangar.engine(halt), champion.task, np.array([seed]))
+    recorder = Recorder(hangar.engine(halt), champion.task, np.array([seed]), halt=halt)
     adviser = replace(champion, name=f"{champion.name or 'The champion'}, in your seat")
 
     def so_far(prompt: str = "") -> Reel:

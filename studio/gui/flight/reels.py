@@ -69,7 +69,6 @@ class Hangar:
         if name not in self._engines:
             self._engines[name] = make_engine(name, 1)
         ensure_compiled("training" if fast else "flying", halt)
-        self._engines[name].halt = halt
         return self._engines[name]
 
     def close(self) -> None:
@@ -77,7 +76,7 @@ class Hangar:
             self._engines.popitem()[1].close()
 
     def fly(self, pilot: Pilot, seed: int, halt: Halt) -> Flight:
-        return record(self.engine(halt), pilot.task, pilot.policy, np.array([seed]))[0]
+        return record(self.engine(halt), pilot.task, pilot.policy, np.array([seed]), halt=halt)[0]
 
     def reel(self, subject: Subject, seed: int, halt: Halt) -> Reel:
         if isinstance(subject, Generation):
@@ -97,7 +96,9 @@ class Hangar:
         members = ranked[np.linspace(0, len(ranked) - 1, count).round().astype(int)]
         shown = Population(population.shape, population.genes[members])
         engine = self.engine(halt, fast=True)
-        best, *ghosts = record(engine, task, shown, np.full(count, seed), np.arange(count))
+        best, *ghosts = record(
+            engine, task, shown, np.full(count, seed), np.arange(count), halt=halt
+        )
         label = generation.label or "This generation"
         caption = label if count == len(ranked) else f"{label} · {count} of {len(ranked):,}"
         fitness = tuple(generation.fitness[members].tolist())

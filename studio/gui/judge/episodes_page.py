@@ -17,7 +17,7 @@ from studio.lab.race import so_far
 from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.render.shot import signed
-from studio.sim.engine import Engine
+from studio.sim.engine import Engine, Halt
 from studio.task import ENDINGS, Array, Episodes, Outcome
 
 type Judged = tuple[Pilot, Episodes]
@@ -69,9 +69,9 @@ class EpisodesPage(Page[Judged]):
 
     @staticmethod
     def judge(
-        engine: Engine, pilots: Sequence[Pilot], episodes: int
+        engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Judged, float]]:
-        for flown in so_far(engine, pilots[0], episodes):
+        for flown in so_far(engine, pilots[0], episodes, halt):
             yield (pilots[0], flown), len(flown) / episodes
 
     def _fill(self, result: Judged) -> None:

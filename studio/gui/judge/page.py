@@ -13,7 +13,7 @@ from studio.gui.widgets import ShortLabel, label
 from studio.lab.evaluation import Estimate
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.sim.engine import Engine
+from studio.sim.engine import Engine, Halt
 
 
 def worded(estimate: Estimate) -> str:
@@ -63,7 +63,7 @@ class Page[Result](QStackedWidget):
 
     @staticmethod
     def judge(
-        engine: Engine, pilots: Sequence[Pilot], episodes: int
+        engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Result, float]]:
         """Runs on a worker thread. Yields the result so far, and the fraction done."""
         raise NotImplementedError

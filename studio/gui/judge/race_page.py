@@ -13,7 +13,7 @@ from studio.lab.race import Race, race
 from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.render.shot import signed
-from studio.sim.engine import Engine
+from studio.sim.engine import Engine, Halt
 
 
 class RacePage(Page[Race]):
@@ -36,9 +36,9 @@ class RacePage(Page[Race]):
 
     @staticmethod
     def judge(
-        engine: Engine, pilots: Sequence[Pilot], episodes: int
+        engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Race, float]]:
-        for so_far in race(engine, pilots[0], pilots[1], episodes):
+        for so_far in race(engine, pilots[0], pilots[1], episodes, halt):
             yield so_far, len(so_far.leads) / episodes
 
     def _fill(self, result: Race) -> None:

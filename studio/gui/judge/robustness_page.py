@@ -13,7 +13,7 @@ from studio.lab.race import moved_to
 from studio.lab.robustness import GRAVITIES, STANDARD, WINDS, Cell, survey, world
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.sim.engine import Engine
+from studio.sim.engine import Engine, Halt
 from studio.task import SOLVED, Episodes
 
 type Surveyed = tuple[Pilot, dict[Cell, Episodes]]
@@ -38,10 +38,10 @@ class RobustnessPage(Page[Surveyed]):
 
     @staticmethod
     def judge(
-        engine: Engine, pilots: Sequence[Pilot], episodes: int
+        engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Surveyed, float]]:
         cells: dict[Cell, Episodes] = {}
-        for cell, flown in survey(engine, pilots[0], episodes):
+        for cell, flown in survey(engine, pilots[0], episodes, halt):
             cells = cells | {cell: flown}
             yield (pilots[0], cells), len(cells) / (len(GRAVITIES) * len(WINDS))
 

@@ -36,7 +36,7 @@ from studio.sim.gym_engine import GymEngine
 from studio.task import Task
 
 type Loader = Callable[[], Pilot]
-type Judge = Callable[[Engine, Sequence[Pilot], int], Iterator[tuple[Any, float]]]
+type Judge = Callable[[Engine, Sequence[Pilot], int, Halt], Iterator[tuple[Any, float]]]
 
 BASELINE = "Bundled heuristic"
 MOST_EPISODES = 100_000
@@ -50,11 +50,10 @@ def _judge(
     episodes: int,
     halt: Halt,
 ) -> Iterator[tuple[Any, float]]:
-    with GymEngine(halt=halt) as engine:
+    with GymEngine() as engine:
         ensure_compiled("flying", halt)
         pilots = [replace(load(), name=name) for name, load in entrants]
-        engine.batch = min(max(episodes // 20, 20), 500)  # small enough to show progress
-        yield from judge(engine, [moved_to(p, world or p.task) for p in pilots], episodes)
+        yield from judge(engine, [moved_to(p, world or p.task) for p in pilots], episodes, halt)
 
 
 def _choice(name: str, tip: str) -> QComboBox:

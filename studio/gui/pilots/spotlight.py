@@ -41,6 +41,7 @@ class Spotlight(QObject):
         self._owed: list[tuple[Pilot, Run | None]] = []
         """Tests that are due, the one under way first. A run keeps its champion's result."""
         self._referee: GymEngine | None = None
+        self._halt = Halt()
         self._job = Job(self)
         self._job.finished.connect(self._conclude)
         self._job.failed.connect(self._fail)
@@ -91,8 +92,8 @@ class Spotlight(QObject):
 
     def _follow(self) -> None:
         training = self._training
-        if self._referee and not training.state.active:
-            self._referee.ease = 0.0
+        if not training.state.active:
+            self._halt.rest = 0.0
         if training.state is State.PREPARING and not training.run:
             self._waiting_for_champion = self.guest
         if training.champion and training.run:
@@ -126,11 +127,11 @@ class Spotlight(QObject):
     def _test(self, pilot: Pilot, run: Run | None, halt: Halt) -> Score:
         self._referee = referee = self._referee or GymEngine(1)
         hurried = self._training.state.active and isinf(self._training.pace.rate)
-        referee.halt, referee.ease = halt, _EASE if run and hurried else 0.0
+        self._halt, halt.rest = halt, _EASE if run and hurried else 0.0
         ensure_compiled("flying", halt)
         if run:
-            return score_champion(run, pilot, referee)
-        episodes = evaluate(referee, pilot.policy, pilot.task)
+            return score_champion(run, pilot, referee, halt)
+        episodes = evaluate(referee, pilot.policy, pilot.task, halt=halt)
         return Score(0, Estimate.of(episodes.returns), episodes.shares())
 
     def _conclude(self, score: Score) -> None:

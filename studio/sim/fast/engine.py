@@ -7,7 +7,7 @@ import numpy as np
 from studio.kernels.dense import new_trace
 from studio.policy import Network, Population, Shape
 from studio.seeds import Seeds
-from studio.sim.engine import Engine, Fleet, Flyer, Halt
+from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt
 from studio.sim.fast import scoring
 from studio.sim.fast.rules import world_of
 from studio.sim.fast.state import new_memory
@@ -22,25 +22,25 @@ HAND = 4  # episodes dealt to each thread in turn, so that none gets all of the 
 class FastEngine(Engine):
     batch = 8192
 
-    def __init__(self, threads: int | None = None, halt: Halt | None = None) -> None:
-        super().__init__(threads, halt)
+    def __init__(self, threads: int | None = None) -> None:
+        super().__init__(threads)
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "lander")
 
-    def launch(self, task: Task, seeds: Seeds) -> Fleet:
-        return _FastFleet(self, task, seeds)
+    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet:
+        return _FastFleet(task, seeds, halt)
 
-    def warm_up(self) -> None:
+    def warm_up(self, halt: Halt = NEVER) -> None:
         shape = Shape((8, 2), ("linear",))
-        self._fly(Task(), shape.network(np.zeros(shape.genes)), np.arange(1), np.arange(1))
+        self.score(Task(), shape.network(np.zeros(shape.genes)), np.arange(1), halt=halt)
 
     def close(self) -> None:
         self._pool.shutdown()
 
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array) -> Episodes:
+    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
         if isinstance(flyer, Network):
             flyer = flyer.alone
         if not isinstance(flyer, Population):
-            return super()._fly(task, flyer, seeds, members)
+            return super()._fly(task, flyer, seeds, members, halt)
         plan, weights = flyer.shape.plan, flyer.weights
         world, starts = world_of(task), streams_for(seeds)
         results = np.empty((5, len(seeds)))
@@ -58,7 +58,7 @@ class FastEngine(Engine):
                 starts[share],
                 members[share],
                 own,
-                self.halt.flag,
+                halt.flag,
             )
             results[:, share] = own
 
@@ -68,7 +68,7 @@ class FastEngine(Engine):
         fly(first)
         for future in futures:
             future.result()
-        self.halt.check()
+        halt.check()
         return Episodes(
             seeds,
             results[scoring.SCORE],
@@ -81,8 +81,8 @@ class FastEngine(Engine):
 
 
 class _FastFleet(Fleet):
-    def __init__(self, engine: FastEngine, task: Task, seeds: Seeds) -> None:
-        super().__init__(engine, seeds)
+    def __init__(self, task: Task, seeds: Seeds, halt: Halt) -> None:
+        super().__init__(seeds, halt)
         count = len(seeds)
         self._state = new_memory(count), streams_for(seeds), world_of(task)
         self._ages = np.zeros(count, np.int64)

@@ -1,8 +1,8 @@
 from dataclasses import replace
-from multiprocessing import active_children
 
 import gymnasium
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QTimer
@@ -237,10 +237,10 @@ def test_export_writes_a_gif_in_the_background(qtbot, stage, begins, novice, tmp
 
 
 def test_a_dead_worker_is_explained_and_survived(qtbot, stage, begins, ace):
-    others = set(active_children())
+    others = set(psutil.Process().children())
     with begins():
         stage.show_pilot(ace)
-    [worker] = set(active_children()) - others
+    [worker] = set(psutil.Process().children()) - others
     worker.kill()
     with qtbot.waitSignal(stage.failed, timeout=30_000):
         qtbot.mouseClick(stage.transport.skip, CLICK)
@@ -248,4 +248,4 @@ def test_a_dead_worker_is_explained_and_survived(qtbot, stage, begins, ace):
     with begins():
         qtbot.mouseClick(stage.transport.skip, CLICK)
     stage.shutdown()
-    assert set(active_children()) <= others
+    assert set(psutil.Process().children()) <= others

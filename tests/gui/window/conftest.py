@@ -1,6 +1,6 @@
-import multiprocessing
 import threading
 
+import psutil
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -135,7 +135,7 @@ class User:
 def launch(qtbot):
     """Opens windows. Any thread or process that outlives them fails the test."""
     users, threads = [], set(threading.enumerate())
-    processes = set(multiprocessing.active_children())
+    processes = set(psutil.Process().children())
 
     def open_window(*paths):
         users.append(User(qtbot, paths))
@@ -146,7 +146,7 @@ def launch(qtbot):
         user.window.close()
     QApplication.processEvents()
     assert not jobs._threads
-    assert set(multiprocessing.active_children()) <= processes
+    assert set(psutil.Process().children()) <= processes
     assert not [t for t in set(threading.enumerate()) - threads if "Dummy" not in t.name]
     for user in users:
         user.window.deleteLater()
