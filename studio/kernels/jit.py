@@ -1,27 +1,23 @@
-"""How functions are compiled, and where the compiled code is kept."""
+"""How functions are compiled and cached."""
 
-import hashlib
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 import numba
 from numba.core import serialize
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.core.codegen import get_host_cpu_features
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 from numba.core.types import unliteral
 
-from studio.files import cache_folder
+from studio.kernels.cache_key import module_folder, processor_features
 
-HAS_AVX512 = "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features())
+HAS_AVX512 = "+avx512f" in processor_features()
 
 
 class _AlignedStack(Lower):
@@ -53,22 +49,22 @@ _SETTINGS = {
     "no_cfunc_wrapper": True,
     "pipeline_class": _Compiler,
 }
-_SOURCES = ("task.py", "kernels/*.py", "sim/fast/*.py", "trainers/*.py")
 
 
-@cache
-def compiled_folder() -> Path:
-    """Keyed on every compiled source, because Numba misses changes to a callee in another file."""
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256(f"{numba.__version__} {package}".encode())
-    for pattern in _SOURCES:
-        for source in sorted(package.glob(pattern)):
-            digest.update(source.read_bytes())
-    return cache_folder() / "compiled" / digest.hexdigest()[:16]
+class _Locator(UserProvidedCacheLocator):
+    def __init__(self, function: Any, file: str) -> None:
+        self._py_file, self._lineno = file, function.__code__.co_firstlineno
+        self._cache_path = str(module_folder(function.__module__))
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> _Locator:
+        return cls(function, file)
 
 
 class _CheckedCode(CompileResultCacheImpl):
     """Machine code is stored with a checksum, because damaged code would crash the process."""
+
+    _locator_classes = (_Locator,)
 
     def reduce(self, result: Any) -> tuple[int, bytes]:
         content = serialize.dumps(super().reduce(result))
@@ -103,12 +99,9 @@ class _ForgivingCache(FunctionCache):
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
     compiled = numba.njit(nogil=True, **_SETTINGS)(function)
-    theirs = numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES
-    numba.config.CACHE_DIR = str(compiled_folder())
-    numba.config.CACHE_LOCATOR_CLASSES = "UserProvidedCacheLocator"
-    with suppress(RuntimeError):  # Raised when the folder cannot be made.
-        compiled._cache = _ForgivingCache(function)
-    numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = theirs
+    theirs, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, ""
+    compiled._cache = _ForgivingCache(function)
+    numba.config.CACHE_LOCATOR_CLASSES = theirs
     return compiled
 
 

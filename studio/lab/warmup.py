@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
 
-from studio.kernels.jit import compiled_folder
+from studio.kernels.cache_key import marks_folder
 from studio.lab import exercises
 from studio.sim.engine import Halt
 from studio.workers import Worker, exit_on_hang_up
@@ -27,7 +27,7 @@ _starting = threading.Lock()
 
 
 def _marker(exercise: Exercise) -> Path:
-    return compiled_folder() / f"{exercise.__name__}.ready"
+    return marks_folder() / f"{exercise.__name__}.ready"
 
 
 def is_compiled(stage: Stage) -> bool:
@@ -50,7 +50,7 @@ def ensure_compiled(stage: Stage, halt: Halt) -> None:
 def _compile(exercise: Exercise, line: Connection) -> None:
     exit_on_hang_up(line)
     try:
-        compiled_folder().mkdir(parents=True, exist_ok=True)
+        marks_folder().mkdir(parents=True, exist_ok=True)
     except OSError:
         return  # With nowhere to keep the code, each process compiles for itself.
     exercise()

@@ -41,3 +41,26 @@ def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, pattern, damage)
 def test_a_cache_that_cannot_be_made_only_costs_time(tmp_path):
     (tmp_path / "file").touch()
     assert action_and_hits(tmp_path / "file") == (2, 0)
+
+
+def test_what_was_compiled_for_one_processor_does_not_count_on_another():
+    program = "from studio.lab.warmup import is_compiled; print(is_compiled('training'))"
+    for changes, answer in ({}, b"True"), ({"NUMBA_CPU_NAME": "another"}, b"False"):
+        output = subprocess.check_output([sys.executable, "-c", program], env=os.environ | changes)
+        assert output.strip() == answer
+
+
+def test_an_edit_recompiles_the_modules_that_draw_on_it_and_no_others(monkeypatch):
+    from studio.kernels import cache_key
+
+    modules = "studio.sim.fast.scoring", "studio.trainers.dqn", "studio.trainers.q_table"
+    before = [cache_key.module_folder(module) for module in modules]
+    for edited, changed in [
+        ("studio.kernels.jit", [True, True, True]),
+        ("studio.sim.fast.hips", [True, False, False]),
+        ("studio.trainers.dqn", [False, True, False]),
+    ]:
+        with monkeypatch.context() as patch:
+            patch.setitem(cache_key._sources(), edited, cache_key._sources()[edited] + "#")
+            after = map(cache_key.module_folder.__wrapped__, modules)
+            assert [new != old for new, old in zip(after, before, strict=True)] == changed

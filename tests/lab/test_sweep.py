@@ -3,7 +3,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from studio.sim.simulator import Simulator
 
 from studio.errors import InputError
 from studio.lab import session
@@ -11,6 +10,7 @@ from studio.lab.setup import create_run, make_trainer
 from studio.lab.sweep import Grid, Sweep, read_grid
 from studio.lab.sweeping import train_sweep, with_stop
 from studio.sim.engine import Halt
+from studio.sim.simulator import Simulator
 
 
 def test_cells_are_ordinary_runs_and_a_failed_one_ends_nothing(tiny, fingerprint):
