@@ -14,5 +14,9 @@ class InputError(StudioError, ValueError):
         """The option at fault, if one is, so that a form can mark its field."""
 
 
+class RewardError(StudioError):
+    """A user's reward function returned something other than a finite number for each row."""
+
+
 class Halted(Exception):
     """Work was abandoned because its `Halt` was set."""

@@ -109,16 +109,23 @@ def over_pad(x: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Episodes:
-    """How some episodes went, under the standard reward. Each array has one entry an episode."""
+    """How some episodes went. Each array has one entry an episode."""
 
     seeds: Array
     returns: Array
+    """Under Gymnasium's reward, always."""
+    objective: Array
+    """Under the objective and reward function that were asked for. By default, `returns`."""
     lengths: Array
     outcomes: Array
     fuel: Array
     """Points lost to the engines."""
     final_x: Array
     """Where the lander ended, in metres."""
+    touchdown_x: Array
+    """Where a leg or the hull first met the ground, in metres. NaN if neither did."""
+    touchdown_vy: Array
+    """The vertical speed just before that, in m/s, and negative on the way down. NaN likewise."""
     seconds: Array
     """Its share of the wall time, where it was stepped from Python. Otherwise 0."""
 
@@ -126,8 +133,9 @@ class Episodes:
     def blank(cls, seeds: Array) -> Self:
         count = len(seeds)
         lengths, outcomes = np.zeros(count, np.int64), np.zeros(count, np.int8)
-        returns, fuel, final_x, seconds = np.zeros((4, count))
-        return cls(seeds, returns, lengths, outcomes, fuel, final_x, seconds)
+        returns, objective, fuel, final_x, seconds = np.zeros((5, count))
+        x, vy = np.full((2, count), np.nan)
+        return cls(seeds, returns, objective, lengths, outcomes, fuel, final_x, x, vy, seconds)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -136,7 +144,7 @@ class Episodes:
     def __len__(self) -> int:
         return len(self.seeds)
 
-    def __getitem__(self, which: slice) -> Self:
+    def __getitem__(self, which: slice | Array) -> Self:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @property

@@ -3,9 +3,9 @@
 Kernels take actions as float32 rows: two throttles, or the number of one discrete action.
 """
 
-from studio.kernels.jit import inline, kernel
+from studio.kernels.jit import inline
 from studio.kernels.vectors import where
-from studio.task import MAIN_FUEL, SIDE_FUEL, Array, Outcome
+from studio.task import Array
 
 
 @inline
@@ -27,39 +27,3 @@ def power_for(actions: Array, row: int) -> tuple[float, float]:
     if actions.shape[1] == 2:
         return continuous_power(actions[row, 0], actions[row, 1])
     return discrete_power(int(actions[row, 0]))
-
-
-@inline
-def fuel_for(main: float, side: float) -> float:
-    return main * MAIN_FUEL + abs(side) * SIDE_FUEL
-
-
-@kernel
-def tally(
-    rows: Array,
-    actions: Array,
-    rewards: Array,
-    outcomes: Array,
-    elapsed: float,
-    power: Array,
-    fuel: Array,
-    returns: Array,
-    lengths: Array,
-    fuel_totals: Array,
-    seconds: Array,
-) -> int:
-    """Book a step of these landers. Moves those still flying to the front, and counts them."""
-    flying = 0
-    for row in rows:
-        main, side = power_for(actions, row)
-        power[row, 0], power[row, 1] = main, side
-        # The reward for an ending replaces the step's own, fuel included.
-        charged = outcomes[row] == Outcome.FLYING.value or outcomes[row] == Outcome.TIMED_OUT.value
-        fuel[row] = fuel_for(main, side) * charged
-        returns[row] += rewards[row]
-        lengths[row] += 1
-        fuel_totals[row] += fuel[row]
-        seconds[row] += elapsed / len(rows)
-        rows[flying] = row
-        flying += outcomes[row] == Outcome.FLYING.value
-    return flying

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio.kernels.throttle import tally
+from studio.objective import RewardModel
 from studio.policy import Shape, Table
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Halt
@@ -15,8 +15,7 @@ _SHAPE = Shape((8, 2), ("linear",))
 def pilots() -> None:
     for policy in _SHAPE.network(np.zeros(_SHAPE.genes)), Table(np.zeros((6, 0)), np.zeros((4, 4))):
         policy(np.zeros(8))
-    rows, pair, real = np.zeros(0, np.int64), np.zeros((0, 2), np.float32), np.zeros(0)
-    tally(rows, pair, real, np.zeros(0, np.int8), 0.0, pair, real, real, rows, real, real)
+    _Void().launch(Task(), np.arange(1)).step(np.zeros((1, 2)))
 
 
 def simulator() -> None:
@@ -45,8 +44,8 @@ class _Void(Engine):
 
     batch = 1024
 
-    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet:
-        return _Lost(seeds, halt)
+    def _launch(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> Fleet:
+        return _Lost(seeds, halt, model)
 
     def warm_up(self, halt: Halt = NEVER) -> None: ...
 
@@ -54,6 +53,8 @@ class _Void(Engine):
 
 
 class _Lost(Fleet):
+    def _reset(self, rows: Array, seeds: Seeds) -> None: ...
+
     def _advance(self, actions: Array) -> None:
         self.outcomes[:] = Outcome.OUT_OF_BOUNDS
 

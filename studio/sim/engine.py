@@ -10,10 +10,11 @@ from typing import Self
 import numpy as np
 
 from studio.errors import Halted, InputError
-from studio.kernels.throttle import tally
+from studio.kernels import totals
+from studio.objective import STANDARD, Objective, RewardFunction, RewardModel
 from studio.policy import INPUTS, Policy, Population
 from studio.seeds import Seeds
-from studio.task import WIDTH, Array, Episodes, Task
+from studio.task import Array, Episodes, Outcome, Task
 
 STINT = 0.02  # seconds of work between rests
 
@@ -56,37 +57,80 @@ NEVER = Halt()
 """For work that nothing cancels. Never set it."""
 
 
-class Fleet(ABC):
-    """One lander for each seed, each flying one episode. `step` updates the arrays in place."""
+def episodes_from(seeds: Seeds, outcomes: Array, table: Array) -> Episodes:
+    """From a table of `kernels.totals`."""
+    touched = table[totals.TOUCHED] > 0
+    return Episodes(
+        seeds=seeds,
+        returns=table[totals.RETURN],
+        objective=table[totals.OBJECTIVE],
+        lengths=table[totals.LENGTH].astype(np.int64),
+        outcomes=outcomes,
+        fuel=table[totals.FUEL],
+        final_x=table[totals.FINAL_X],
+        touchdown_x=np.where(touched, table[totals.TOUCHDOWN_X], np.nan),
+        touchdown_vy=np.where(touched, table[totals.TOUCHDOWN_VY], np.nan),
+        seconds=table[totals.SECONDS],
+    )
 
-    def __init__(self, seeds: Seeds, halt: Halt) -> None:
-        self._halt = halt
+
+class Fleet(ABC):
+    """One lander for each seed. `step` and `restart` update the arrays in place."""
+
+    def __init__(self, seeds: Seeds, halt: Halt, model: RewardModel) -> None:
+        count = len(seeds)
+        self._halt, self._model = halt, model
+        self._seeds = np.array(seeds, np.int64)
+        self._totals = np.zeros((totals.TOTALS, count))
+        self._previous = np.zeros((count, INPUTS), np.float32)
         self.steps = 0
-        self._episodes = Episodes.blank(seeds)
-        self.observations = np.zeros((len(seeds), INPUTS), np.float32)
-        self.rewards = np.zeros(len(seeds))
-        self.power = np.zeros((len(seeds), 2), np.float32)
+        """Every step that any of its landers has taken, in all their episodes."""
+        self.observations = np.zeros((count, INPUTS), np.float32)
+        self.rewards = np.zeros(count)
+        """Gymnasium's, for the last step."""
+        self.objective = np.zeros(count)
+        """The last step's reward under the objective. Learners learn from this one."""
+        self.power = np.zeros((count, 2), np.float32)
         """The last step's engine power, as in `Flight`."""
-        self.fuel = np.zeros(len(seeds))
-        """The points that the last step's reward lost to the engines."""
-        self._clock = perf_counter()
-        self.outcomes = self._episodes.outcomes
-        self.flying = np.arange(len(seeds))
+        self.outcomes = np.zeros(count, np.int8)
+        self.flying = np.arange(count)
         """The landers whose episodes go on."""
+        self._begin(self.flying)
+        self._clock = perf_counter()
 
     def step(self, actions: Array) -> None:
         """Take one action for each lander. Those whose episodes are over stay as they ended."""
         self._halt.check()
-        self.steps += len(self.flying)
+        rows, model, unadjusted = self.flying, self._model, self.rewards
+        self.steps += len(rows)
         commands = actions.astype(np.float32, order="C", copy=False).reshape(len(actions), -1)
         self._advance(commands)
+        step = self._previous, commands, self.observations, self.rewards, self.outcomes
+        if model.function and len(rows):
+            unadjusted = self.objective
+            unadjusted[rows] = model.rewards(*(array[rows] for array in step))
         began, self._clock = self._clock, perf_counter()
-        totals = self._episodes
-        flying = tally(
-            *(self.flying, commands, self.rewards, self.outcomes, self._clock - began),
-            *(self.power, self.fuel, totals.returns, totals.lengths, totals.fuel, totals.seconds),
-        )
-        self.flying = self.flying[:flying]
+        results = self.power, self.objective, self._totals
+        flying = totals.tally(rows, *step, model.factors, unadjusted, self._clock - began, *results)
+        self.flying = rows[:flying]
+
+    def restart(self, rows: Array, seeds: Seeds) -> Episodes:
+        """Begin a new episode in each of these rows, and return the episodes that they held.
+
+        Their observations become the new episodes' first, and their rewards and outcomes 0. So read
+        the last step before this. It takes no step, and the other landers do not notice.
+        """
+        rows = np.arange(len(self.outcomes))[rows]
+        if rows.shape != np.shape(seeds):
+            raise InputError(f"Expected a seed for each of {len(rows)} rows, got {np.size(seeds)}.")
+        ended = self._episodes(rows)
+        if len(rows):
+            self._seeds[rows] = seeds
+            for array in self.rewards, self.objective, self.power, self.outcomes, self._totals.T:
+                array[rows] = 0
+            self._begin(rows)
+            self.flying = np.flatnonzero(self.outcomes == Outcome.FLYING.value)
+        return ended
 
     def fly_out(self, choose: Callable[[Fleet], Array]) -> Episodes:
         while len(self.flying):
@@ -95,9 +139,19 @@ class Fleet(ABC):
 
     @property
     def episodes(self) -> Episodes:
-        """The totals so far."""
-        self._episodes.final_x[:] = (self.observations[:, 0] + 1) * (WIDTH / 2)
-        return self._episodes
+        """A copy of the totals so far, for the episode that each lander is on."""
+        return self._episodes(np.arange(len(self.outcomes)))
+
+    def _episodes(self, rows: Array) -> Episodes:
+        return episodes_from(self._seeds[rows], self.outcomes[rows], self._totals.take(rows, 1))
+
+    def _begin(self, rows: Array) -> None:
+        self._reset(rows, self._seeds[rows])
+        self._previous[rows] = self.observations[rows]
+
+    @abstractmethod
+    def _reset(self, rows: Array, seeds: Seeds) -> None:
+        """Begin these landers' episodes, and fill in their observations."""
 
     @abstractmethod
     def _advance(self, actions: Array) -> None:
@@ -160,8 +214,20 @@ class Engine(ABC):
     def batch(self) -> int:
         """How many episodes keep it busy for a second or so."""
 
+    def launch(
+        self,
+        task: Task,
+        seeds: Seeds,
+        *,
+        halt: Halt = NEVER,
+        objective: Objective = STANDARD,
+        reward: RewardFunction | None = None,
+    ) -> Fleet:
+        """Landers to step by hand, one for each seed."""
+        return self._launch(task, seeds, halt, RewardModel(objective, reward))
+
     @abstractmethod
-    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet: ...
+    def _launch(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> Fleet: ...
 
     @abstractmethod
     def warm_up(self, halt: Halt = NEVER) -> None:
@@ -178,15 +244,20 @@ class Engine(ABC):
         members: Array | None = None,
         *,
         halt: Halt = NEVER,
+        objective: Objective = STANDARD,
+        reward: RewardFunction | None = None,
     ) -> Episodes:
         """Fly one episode for each seed. In a population, members[i] flies seeds[i]."""
         members = checked_members(task, flyer, len(seeds), members)
         parts = (slice(start, start + self.batch) for start in range(0, len(seeds), self.batch))
-        flown = [self._fly(task, flyer, seeds[part], members[part], halt) for part in parts]
+        model = RewardModel(objective, reward)
+        flown = [self._fly(task, flyer, seeds[part], members[part], halt, model) for part in parts]
         return Episodes.joined([Episodes.blank(seeds[:0]), *flown])
 
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
-        return self.launch(task, seeds, halt=halt).fly_out(chooser(task, flyer, members))
+    def _fly(
+        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
+    ) -> Episodes:
+        return self._launch(task, seeds, halt, model).fly_out(chooser(task, flyer, members))
 
     def __enter__(self) -> Self:
         return self

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from studio.errors import Halted, StudioError
+from studio.objective import RewardModel
 from studio.policy import INPUTS
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, chooser
@@ -80,15 +81,17 @@ class GymEngine(Engine):
                 "A Gymnasium worker process died, perhaps for lack of memory. Try again."
             ) from error
 
-    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet:
+    def _launch(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> Fleet:
         self._start_workers()
-        return _GymFleet(self, self._workers[: len(seeds)], task, seeds, halt)
+        return _GymFleet(self, self._workers[: len(seeds)], task, seeds, halt, model)
 
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
+    def _fly(
+        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
+    ) -> Episodes:
         """Each worker has a fleet and a thread of its own, so that none waits for another."""
 
         def fly(worker: _Worker, share: Array) -> Episodes:
-            fleet = _GymFleet(self, [worker], task, seeds[share], halt)
+            fleet = _GymFleet(self, [worker], task, seeds[share], halt, model)
             return fleet.fly_out(chooser(task, flyer, members[share]))
 
         self._start_workers()
@@ -114,15 +117,31 @@ class _GymFleet(Fleet):
     """With n workers, worker w flies landers w, w + n, w + 2n and so on."""
 
     def __init__(
-        self, engine: GymEngine, workers: Sequence[_Worker], task: Task, seeds: Seeds, halt: Halt
+        self,
+        engine: GymEngine,
+        workers: Sequence[_Worker],
+        task: Task,
+        seeds: Seeds,
+        halt: Halt,
+        model: RewardModel,
     ) -> None:
-        super().__init__(seeds, halt)
         self._call = partial(engine.call, workers, halt)
         self._shares = n = len(workers)
         settings = gymnasium_settings(task)
-        self.observations[:] = self._gather(
-            [("launch", settings, seeds[worker::n].tolist()) for worker in range(n)]
-        )
+        self._call([("launch", settings, len(seeds[worker::n])) for worker in range(n)])
+        super().__init__(seeds, halt, model)
+
+    def _deal(self, method: str, rows: Array, values: Array) -> tuple[Array, Array]:
+        """Call a method on these landers, each with its value. Gives the rows and their answers."""
+        n = self._shares
+        shares = [rows % n == worker for worker in range(n)]
+        calls = [(method, (rows[s] // n).tolist(), values[s].tolist()) for s in shares]
+        answers = self._call([call if call[1] else None for call in calls])
+        return np.concatenate([rows[share] for share in shares]), np.concatenate(answers)
+
+    def _reset(self, rows: Array, seeds: Seeds) -> None:
+        rows, observations = self._deal("reset", rows, seeds)
+        self.observations[rows] = observations
 
     def _gather(self, calls: Sequence[Call]) -> Array:
         answers = self._call(calls)
@@ -132,14 +151,9 @@ class _GymFleet(Fleet):
         return merged
 
     def _advance(self, actions: Array) -> None:
-        n = self._shares
         if actions.shape[1] == 1:
             actions = actions[:, 0].astype(int)
-        shares = [self.flying[self.flying % n == worker] for worker in range(n)]
-        answers = self._call(
-            [("step", (s // n).tolist(), actions[s].tolist()) if len(s) else None for s in shares]
-        )
-        rows, results = np.concatenate(shares), np.concatenate(answers)
+        rows, results = self._deal("step", self.flying, actions[self.flying])
         self.observations[rows] = results[:, :INPUTS]
         reward, ended, timed_out, crashed = results[:, INPUTS:].T
         self.rewards[rows] = reward

@@ -14,15 +14,16 @@ class _Landers:
         self._spare: list[Any] = []
         self._envs: list[Any] = []
 
-    def launch(self, settings: dict[str, Any], seeds: list[int]) -> list[list[float]]:
+    def launch(self, settings: dict[str, Any], count: int) -> None:
         if settings != self._settings:
             self._settings, self._spare = settings, []
-        while len(self._spare) < len(seeds):
+        while len(self._spare) < count:
             self._spare.append(self._make("LunarLander-v3", disable_env_checker=True, **settings))
-        self._envs = self._spare[: len(seeds)]
-        return [
-            env.reset(seed=seed)[0].tolist() for env, seed in zip(self._envs, seeds, strict=True)
-        ]
+        self._envs = self._spare[:count]
+
+    def reset(self, rows: list[int], seeds: list[int]) -> list[list[float]]:
+        pairs = zip(rows, seeds, strict=True)
+        return [self._envs[row].reset(seed=seed)[0].tolist() for row, seed in pairs]
 
     def step(self, rows: list[int], actions: list[Any]) -> list[list[float]]:
         """For each lander: its observation, reward, and whether it ended, timed out and crashed."""

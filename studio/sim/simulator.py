@@ -1,13 +1,15 @@
-"""What a trainer flies in: an engine, with one run's world and halt. It counts the steps.
+"""What a trainer flies in: an engine, with a run's world, objective and halt. It counts steps.
 
 A generation can take much longer than the time between checkpoints. An iteration asks for the same
 episodes in the same order each time it is tried, so a second try reads back those that it had.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from studio.objective import STANDARD, Objective, RewardFunction
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt
 from studio.task import Array, Episodes, Task
@@ -23,8 +25,13 @@ class Simulator:
         halt: Halt = NEVER,
         known: Episodes | None = None,
         on_scored: Callable[[Episodes], None] | None = None,
+        *,
+        objective: Objective = STANDARD,
+        reward: RewardFunction | None = None,
     ) -> None:
-        self._engine, self._task, self._halt, self._on_scored = engine, task, halt, on_scored
+        self._launch = partial(engine.launch, task, halt=halt, objective=objective, reward=reward)
+        self._score = partial(engine.score, task, halt=halt, objective=objective, reward=reward)
+        self._batch, self._on_scored = engine.batch, on_scored
         self._scored = Episodes.blank(np.zeros(0, np.int64)) if known is None else known
         self._given = 0
         self._fleets: list[Fleet] = []
@@ -37,7 +44,7 @@ class Simulator:
 
     def launch(self, seeds: Seeds) -> Fleet:
         """Landers to step by hand, one for each seed."""
-        self._fleets.append(self._engine.launch(self._task, seeds, halt=self._halt))
+        self._fleets.append(self._launch(seeds))
         return self._fleets[-1]
 
     def score(self, flyer: Flyer, seeds: Seeds, members: Array | None = None) -> Episodes:
@@ -47,9 +54,9 @@ class Simulator:
         if not np.array_equal(recalled, seeds[: len(recalled)]):
             self._scored = self._scored[:first]
         while (done := len(self._scored) - first) < len(seeds):
-            part = slice(done, done + self._engine.batch)
+            part = slice(done, done + self._batch)
             own = None if members is None else members[part]
-            episodes = self._engine.score(self._task, flyer, seeds[part], own, halt=self._halt)
+            episodes = self._score(flyer, seeds[part], own)
             self._scored = Episodes.joined([self._scored, episodes])
             if self._on_scored:
                 self._on_scored(self._scored)

@@ -54,5 +54,5 @@ class Evolution[E: EvolutionOptions](Trainer[E]):
         population = Population(self.shape, genes)
         members = np.repeat(np.arange(len(genes)), seeds.shape[1])
         episodes = simulator.score(population, seeds.ravel(), members)
-        rewards = self.options.reweighted(episodes.returns, episodes.fuel, episodes.outcomes)
+        rewards = self.options.reweighted(episodes.objective, episodes.fuel, episodes.outcomes)
         return Generation(population, rewards.reshape(seeds.shape).mean(axis=1)), episodes

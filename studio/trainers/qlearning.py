@@ -16,7 +16,7 @@ from studio.options import When, option
 from studio.policy import Policy
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.simulator import Simulator
-from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
+from studio.task import DISCRETE_ACTIONS, MAIN_FUEL, MAX_STEPS, SIDE_FUEL, Array, Outcome
 from studio.trainers.base import State, Step, Trainer, TrainerOptions
 from studio.trainers.parts import halved
 
@@ -148,7 +148,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
 
         fleet = simulator.launch(training_seeds(self.seed, iteration, o.landers))
         reshaped = o.sparse_reward or (o.fuel_weight, o.crash_weight) != (1, 1)
-        rewards = np.zeros(o.landers) if reshaped else fleet.rewards
+        rewards = np.zeros(o.landers) if reshaped else fleet.objective
         actions = np.zeros((o.landers, 1), np.float32)
         turn = Turn(fleet.observations, rewards, fleet.outcomes, whims, actions)
         state, respond = self.learner(state, turn, iteration)
@@ -158,10 +158,12 @@ class QLearner[Q: QOptions](Trainer[Q]):
             fleet.step(actions)
             if o.sparse_reward:
                 totals = fleet.episodes
-                whole = o.reweighted(totals.returns, totals.fuel, totals.outcomes)
+                whole = o.reweighted(totals.objective, totals.fuel, totals.outcomes)
                 rewards[:] = whole * (fleet.outcomes != FLYING)
             elif reshaped:
-                rewards[:] = o.reweighted(fleet.rewards, fleet.fuel, fleet.outcomes)
+                charged = np.isin(fleet.outcomes, (FLYING, TIMED_OUT))
+                fuel = np.abs(fleet.power) @ (MAIN_FUEL, SIDE_FUEL) * charged
+                rewards[:] = o.reweighted(fleet.objective, fuel, fleet.outcomes)
             error += respond(rows, t)
 
         episodes = fleet.episodes

@@ -1,22 +1,25 @@
 """The compiled simulator as an `Engine`. Its kernels release the GIL, so threads use every core."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 
+from studio.kernels import totals
 from studio.kernels.dense import new_trace
+from studio.objective import RewardModel
 from studio.policy import Network, Population, Shape
 from studio.seeds import Seeds
-from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt
+from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, episodes_from
 from studio.sim.fast import scoring
 from studio.sim.fast.rules import world_of
 from studio.sim.fast.state import new_memory
 from studio.sim.fast.stepping import read_scene, step_landers
-from studio.sim.fast.streams import streams_for
-from studio.task import TERRAIN_POINTS, WIDTH, Array, Episodes, Task
+from studio.sim.fast.streams import STREAM, streams_for
+from studio.task import TERRAIN_POINTS, Array, Episodes, Task
 
 MAX_LANDERS = 512  # flown at once by a thread, which keeps them within its cache
 HAND = 4  # episodes dealt to each thread in turn, so that none gets all of the quick elites
+LOGGED_STEPS = 32_768  # that a reward function is given at once
 
 
 class FastEngine(Engine):
@@ -26,8 +29,8 @@ class FastEngine(Engine):
         super().__init__(threads)
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "lander")
 
-    def launch(self, task: Task, seeds: Seeds, *, halt: Halt = NEVER) -> Fleet:
-        return _FastFleet(task, seeds, halt)
+    def _launch(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> Fleet:
+        return _FastFleet(task, seeds, halt, model)
 
     def warm_up(self, halt: Halt = NEVER) -> None:
         shape = Shape((8, 2), ("linear",))
@@ -36,59 +39,67 @@ class FastEngine(Engine):
     def close(self) -> None:
         self._pool.shutdown()
 
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
+    def _fly(
+        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
+    ) -> Episodes:
         if isinstance(flyer, Network):
             flyer = flyer.alone
         if not isinstance(flyer, Population):
-            return super()._fly(task, flyer, seeds, members, halt)
+            return super()._fly(task, flyer, seeds, members, halt, model)
         plan, weights = flyer.shape.plan, flyer.weights
         world, starts = world_of(task), streams_for(seeds)
-        results = np.empty((5, len(seeds)))
+        results, outcomes = np.empty((totals.TOTALS, len(seeds))), np.empty(len(seeds), np.int8)
 
         def fly(share: Array) -> None:
-            landers, own = min(len(share), MAX_LANDERS), np.zeros((5, len(share)))
-            scoring.fly_episodes(
-                new_memory(landers),
-                np.zeros(landers, starts.dtype),
-                world,
-                plan,
-                weights,
-                new_trace(plan, landers),
-                np.zeros((3, landers), np.intp),
-                starts[share],
-                members[share],
-                own,
-                halt.flag,
+            landers, progress = min(len(share), MAX_LANDERS), np.zeros(2, np.intp)
+            table, endings = np.zeros((totals.TOTALS, len(share))), np.zeros(len(share), np.int8)
+            log = np.empty(LOGGED_STEPS if model.function else 0, scoring.TRANSITION)
+            arguments = (
+                *(new_memory(landers), np.zeros(landers, starts.dtype), world),
+                *(plan, weights, new_trace(plan, landers), np.zeros((3, landers), np.intp)),
+                *(starts[share], members[share], model.factors, table, endings, progress, log),
             )
-            results[:, share] = own
+            unadjusted = np.zeros(len(share)) if model.function else table[totals.RETURN]
+            while logged := scoring.fly_episodes(*arguments, halt.flag):
+                steps = log[:logged]
+                # Added step by step, so that a total never depends on where the log was cut.
+                np.add.at(unadjusted, steps["episode"], _rewards(model, steps, task.continuous))
+            table[totals.OBJECTIVE] += unadjusted
+            results[:, share], outcomes[share] = table, endings
 
         hands = np.arange(len(seeds)) // HAND % self.threads
         first, *others = (np.flatnonzero(hands == thread) for thread in range(hands.max() + 1))
         futures = [self._pool.submit(fly, share) for share in others]
-        fly(first)
+        try:
+            fly(first)
+        except Exception:
+            wait(futures)
+            raise
         for future in futures:
             future.result()
         halt.check()
-        return Episodes(
-            seeds,
-            results[scoring.SCORE],
-            results[scoring.LENGTH].astype(np.int64),
-            results[scoring.OUTCOME].astype(np.int8),
-            results[scoring.FUEL],
-            (results[scoring.FINAL_X] + 1) * (WIDTH / 2),
-            np.zeros(len(seeds)),
-        )
+        return episodes_from(seeds, outcomes, results)
+
+
+def _rewards(model: RewardModel, steps: Array, continuous: bool) -> Array:
+    before, after = steps["before"].copy(), steps["after"].copy()
+    actions = steps["action"][:, : 2 if continuous else 1]
+    return model.rewards(before, actions, after, steps["reward"].astype(float), steps["outcome"])
 
 
 class _FastFleet(Fleet):
-    def __init__(self, task: Task, seeds: Seeds, halt: Halt) -> None:
-        super().__init__(seeds, halt)
+    def __init__(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> None:
         count = len(seeds)
-        self._state = new_memory(count), streams_for(seeds), world_of(task)
+        self._streams = np.zeros(count, STREAM)
+        self._state = new_memory(count), self._streams, world_of(task)
         self._ages = np.zeros(count, np.int64)
-        self._resets = np.ones(count, np.bool_)
-        self._advance(np.zeros((count, 0), np.float32))
-        self._resets[:] = False
+        self._resets = np.zeros(count, np.bool_)
+        super().__init__(seeds, halt, model)
+
+    def _reset(self, rows: Array, seeds: Seeds) -> None:
+        self._streams[rows], self._resets[rows] = streams_for(seeds), True
+        self._advance(np.zeros((len(self._resets), 0), np.float32))
+        self._resets[rows] = False
 
     def _advance(self, actions: Array) -> None:
         results = self.observations, self.rewards, self.outcomes, self._ages

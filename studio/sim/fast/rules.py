@@ -7,7 +7,15 @@ import numpy as np
 
 from studio.kernels.jit import inline, routine
 from studio.kernels.maths import sincos
-from studio.kernels.throttle import fuel_for
+from studio.kernels.reward import (
+    CRASHED,
+    FLYING,
+    LANDED,
+    OUT_OF_BOUNDS,
+    TIMED_OUT,
+    fuel_for,
+    shaping_of,
+)
 from studio.kernels.vectors import Mask, Vector, where
 from studio.kernels.views import clear
 from studio.sim.fast.constants import (
@@ -37,15 +45,12 @@ from studio.task import (
     MAX_STEPS,
     TERRAIN_POINTS,
     WIDTH,
-    Outcome,
     Task,
 )
 
 type World = Any
 """The one entry of `world_of`."""
 _WORLD = np.dtype([(name, float) for name in ("gravity", "wind", "wind_power", "turbulence")])
-
-FLYING, LANDED, CRASHED, OUT_OF_BOUNDS, TIMED_OUT = map(float, Outcome)
 
 _GUST_RANGE = 9999  # The wind's clock starts within this of zero, and ticks once a step.
 _ticks = np.arange(-_GUST_RANGE, _GUST_RANGE + MAX_STEPS + 1)
@@ -171,12 +176,11 @@ def judge(lander: Lander) -> None:
     origin = hull_arm(hull.sin, hull.cos)
     # The position is the origin's, but the velocity is the centre's.
     x = seen[0] = (hull.x + origin.x - WIDTH / 2) * (2 / WIDTH)
-    y = seen[1] = (hull.y + origin.y - (PAD_LEVEL + HIP_UPWARD)) * (2 / HEIGHT)
-    vx = seen[2] = hull.vx * awake * (WIDTH / 2 * DT)
-    vy = seen[3] = hull.vy * awake * (HEIGHT / 2 * DT)
+    seen[1] = (hull.y + origin.y - (PAD_LEVEL + HIP_UPWARD)) * (2 / HEIGHT)
+    seen[2] = hull.vx * awake * (WIDTH / 2 * DT)
+    seen[3] = hull.vy * awake * (HEIGHT / 2 * DT)
     seen[4], seen[5] = hull.angle, hull.spin * awake * (20 * DT)
-    distance = sqrt(x * x + y * y) + sqrt(vx * vx + vy * vy) + abs(hull.angle)
-    shaping = 10 * (seen[FLAGS + RIGHT] + seen[FLAGS + LEFT]) - 100 * distance
+    shaping = shaping_of(seen)
 
     lost = (lander.wrecked > 0.0) | (abs(x) >= 1.0)
     fuel = where(asleep | lost, 0.0, fuel_for(lander.main, lander.side))

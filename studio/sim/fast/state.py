@@ -110,6 +110,17 @@ class Weather:
     twist_clock: Vector
 
 
+class Record:
+    """What whole episodes keep beyond their score. Landers stepped from Python leave it alone."""
+
+    previous: Annotated[list[Vector], len(OBSERVATIONS)]  # the observation before this step
+    action: Annotated[list[Vector], 2]
+    adjustment: Vector  # the objective's, so far
+    touched: Vector
+    touchdown_x: Vector
+    touchdown_vy: Vector
+
+
 class Lander:
     rig: Rig
     paths: Annotated[list[Path], 3]  # the legs', then the hull's
@@ -133,6 +144,7 @@ class Lander:
     outcome: Vector
     score: Vector
     fuel: Vector
+    record: Record
     weather: Weather
     terrain: Terrain
     feet: Annotated[list[Foot], 2]

@@ -1,10 +1,11 @@
 """Kernels that step landers for Python, one action at a time."""
 
 from studio.kernels.jit import inline, kernel
+from studio.kernels.reward import FLYING
 from studio.kernels.throttle import power_for
 from studio.policy import INPUTS
 from studio.sim.fast.hips import hull_arm
-from studio.sim.fast.rules import FLYING, reset
+from studio.sim.fast.rules import reset
 from studio.sim.fast.state import Lander, lander
 from studio.sim.fast.step import advance
 from studio.task import TERRAIN_POINTS, Array
