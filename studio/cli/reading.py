@@ -1,6 +1,7 @@
 """The flags that say how a foreign file is to be read, made from their one declaration."""
 
 import inspect
+import shlex
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from studio.lab.pilots import open_pilot
 from studio.options import Option
 from studio.pilot import Pilot
 
+MAX_ANSWERS = 4
 _PLACEHOLDERS = {"list": "8,64,64,4", "text": "NAME"}
 
 
@@ -55,4 +57,9 @@ def open_as_told(path: str, context: typer.Context) -> Pilot:
     except Unclear as error:
         wanted = [option for option in Reading.declared() if option.key in error.needed]
         flags = " ".join(f"--{option.key} {_placeholder(option)}" for option in wanted)
-        raise Unclear(f"{error} Flags: {flags}") from error
+        answers = [
+            shlex.join(w for k, v in a.said.items() if k in error.needed for w in (f"--{k}", v))
+            for a in error.answers[:MAX_ANSWERS]
+        ]
+        likeliest = f". Likeliest first: {'; '.join(answers)}" if answers else ""
+        raise Unclear(f"{error} Flags: {flags}{likeliest}") from error

@@ -1,200 +1,125 @@
-"""Finding the pilot among a file's layers: chains that lead from observations to actions."""
+"""Finding the pilot among a file's layers: a chain from observations to actions, using them all."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, islice, pairwise, takewhile
+from itertools import pairwise, permutations, product
 
-from studio.formats.contents import Draft, listed
-from studio.formats.names import COPY, CRITIC, SPREAD, family, natural
-from studio.formats.parts import Dense, Norm, Parts
-from studio.formats.reading import Hidden, Layout, Output, Reading
+from studio.errors import InputError
+from studio.formats.contents import Candidate, Contents
+from studio.formats.layers import Dense, Layers, Norm
+from studio.formats.names import SPREAD, family, hinted, natural
+from studio.formats.reading import LAYOUTS, Hidden, Layout, Order, Output, Reading
+from studio.formats.refusals import EXPORT, listed
 from studio.formats.stack import Stack
 from studio.policy import INPUTS, MAX_LAYERS
-from studio.task import Array
 
-MAX_SEARCH = 500  # partial chains looked at in one group of layers
-MAX_CHAINS = 8
-ODDITY = 20.0  # doubt for a layer left out, or for layers taken in a strange order
-LAYOUTS: tuple[Layout, ...] = ("outputs-by-inputs", "inputs-by-outputs")
+MAX_FAMILIES = 5  # With more, only the file's order is tried.
+# PPO-PyTorch's modules, which use tanh. Its actor ends in one without weights, unlike CleanRL's.
+_PPO_PYTORCH = {"", "actor", "critic", "actor.5"}
+_PPO_PYTORCH |= {f"{part}.{n}" for part in ("actor", "critic") for n in range(5)}
 
-
-@dataclass(frozen=True, eq=False)
-class _Chain:
-    layers: tuple[Dense, ...]
-    layout: Layout
-    scope: str
-    doubt: float
+type Chain = tuple[Dense, ...]
+type Place = tuple[Norm, int, Order]
 
 
-def _matrix(layer: Dense, layout: Layout) -> Array:
-    return layer.matrix if layout == "inputs-by-outputs" else layer.matrix.T
-
-
-def _sizes(layers: Sequence[Dense], layout: Layout) -> tuple[int, ...]:
-    return INPUTS, *(_matrix(layer, layout).shape[1] for layer in layers)
-
-
-def _paths(layers: Sequence[Dense], layout: Layout) -> Iterator[tuple[Dense, ...]]:
-    """Every run of layers that fit each other, in which numbered layers keep their order."""
-    takers, families = defaultdict(list), {layer: family(layer.name) for layer in layers}
-    ranks = {layer: i for i, layer in enumerate(sorted(layers, key=lambda x: natural(x.name)))}
-    for layer in layers:
-        inputs, outputs = _matrix(layer, layout).shape
-        if layer.bias is None or len(layer.bias) == outputs:
-            takers[inputs].append(layer)
-
-    def extend(path: tuple[Dense, ...], width: int) -> Iterator[tuple[Dense, ...]]:
-        reached = {families[layer]: ranks[layer] for layer in path}
-        for layer in takers[width] if len(path) <= MAX_LAYERS else ():
-            if ranks[layer] > reached.get(families[layer], -1):
-                yield (*path, layer)
-                yield from extend((*path, layer), _matrix(layer, layout).shape[1])
-
-    return extend((), INPUTS)
-
-
-def _doubt(path: tuple[Dense, ...], places: dict[Dense, int]) -> float:
-    runs = [name for name, _ in groupby(family(layer.name) for layer in path)]
-    backward = sum(
-        places[a] > places[b] and family(a.name) != family(b.name) for a, b in pairwise(path)
+def _sizes(chain: Chain, layout: Layout) -> tuple[int, ...]:
+    """Empty unless each layer feeds the next, from observations to actions."""
+    sizes = INPUTS, *(layer.upright(layout).shape[1] for layer in chain)
+    fits = all(
+        layer.upright(layout).shape == shape and (layer.bias is None or len(layer.bias) == shape[1])
+        for layer, shape in zip(chain, pairwise(sizes), strict=True)
     )
-    return ODDITY * (len(runs) - len(set(runs)) - len(path) + backward / 4)
+    return sizes if fits and sizes[-1] in (2, 4) else ()
 
 
-def _chains(layers: Sequence[Dense], reading: Reading, scope: str = "") -> list[_Chain]:
-    """Where groups such as `actor.` and `best.` each hold a network, no chain mixes them."""
-    groups = defaultdict(list)
-    for layer in layers:
-        head, dot, _ = layer.name[len(scope) :].partition(".")
-        if dot and scope.count(".") < 8:
-            groups[f"{scope}{head}."].append(layer)
-    inner = [
-        chain
-        for name, group in groups.items()
-        if len(group) > 1 or len(layers) == 1
-        for chain in _chains(group, reading, name)
-    ]
-    if inner:
+def _orders(layers: Sequence[Dense]) -> Iterator[Chain]:
+    """A head of one unit is a critic's. One of two twins may be its hidden layer, or a spread."""
+    acting = [layer for layer in layers if 1 not in layer.matrix.shape][: MAX_LAYERS + 1]
+    shapes, critic = [layer.matrix.shape for layer in acting], len(acting) < len(layers)
+    twins = [x for x in acting if shapes.count(x.matrix.shape) > 1]
+    yield tuple(acting)
+    for left_out in None, *(x for x in twins if critic or 2 in x.matrix.shape):
+        kept = sorted((x for x in acting if x is not left_out), key=lambda x: natural(x.name))
+        names = {layer: family(layer.name) for layer in kept}
+        families = [*dict.fromkeys(names[x] for x in acting if x is not left_out)]
+        for turn in permutations(families) if len(families) <= MAX_FAMILIES else [families]:
+            yield tuple(layer for name in turn for layer in kept if names[layer] == name)
+
+
+def find_chains(layers: Sequence[Dense], scope: str = "") -> list[tuple[str, Chain]]:
+    """Groups such as `actor.` and `best.` may each hold one, if no other layer could extend it."""
+    heads = dict.fromkeys(x.name[: x.name.find(".", len(scope)) + 1] for x in layers)
+    groups = {head: [x for x in layers if x.name.startswith(head)] for head in heads if head}
+    inner = [pair for head, group in groups.items() for pair in find_chains(group, head)]
+    rest = [x.matrix.shape for x in layers if not any(x in chain for _, chain in inner)]
+    if inner and not any(set(shape) <= {2, 4, INPUTS} for shape in rest):
         return inner
-    places = {layer: place for place, layer in enumerate(layers)}
-    found = [
-        (_doubt(path, places), path, layout)
-        for layout in LAYOUTS
-        if reading.admits(layout=layout)
-        for path in islice(_paths(layers, layout), MAX_SEARCH)
-        if (sizes := _sizes(path, layout))[-1] in (2, 4) and reading.admits_sizes(sizes)
-    ]
-    found.sort(key=lambda item: item[0])
-    return [
-        _Chain(path, layout, scope, doubt - found[0][0])
-        for doubt, path, layout in found[:MAX_CHAINS]
-    ]
+    found = [c for c in dict.fromkeys(_orders(layers)) if any(_sizes(c, way) for way in LAYOUTS)]
+    return [(",".join(x.name for x in c) if found[1:] else scope, c) for c in found]
 
 
-def _place_norms(chain: _Chain, norms: Sequence[Norm]) -> dict[int, Norm]:
-    """The normalisation, if any, between each layer and the one before it."""
-    left = [norm for norm in norms if norm.name.startswith(chain.scope)]
-    placed = {}
-    for index, width in enumerate(_sizes(chain.layers, chain.layout)[:-1]):
-        upcoming = chain.layers[index].name
-        for norm in left:
-            # Numbers tell where it stands only in a sequence that it shares with the layer.
-            later = family(norm.name) == family(upcoming) and natural(norm.name) > natural(upcoming)
-            if norm.width == width and not later:
-                placed[index] = norm
-                left.remove(norm)
-                break
-    return placed
+def _number(name: str) -> int | None:
+    """Keras counts each class apart, so its numbers say nothing about neighbours."""
+    return int(found[0]) if (found := re.search(r"(?<!normalization_)[0-9]{1,9}$", name)) else None
 
 
-def _statistics(vectors: dict[str, Array]) -> dict[str, Array]:
-    """The mean and variance of the observations, where they were saved with the weights."""
-    found: dict[str, Array] = {}
-    for name, vector in vectors.items():
-        word = re.search(r"(?<![a-z])(mean|var|std)(iance)?(?![a-z])", name.lower())
-        if word and len(vector) == INPUTS:
-            key = "mean" if word[1] == "mean" else "variance"
-            found.setdefault(key, vector.astype(float) ** (2 if word[1] == "std" else 1))
-    return found if len(found) == 2 else {}
+def _place(norm: Norm, chain: Chain, sizes: Sequence[int], norms: Sequence[Norm]) -> Place:
+    """How many layers come before a norm, and where it stands to the activation if numbers tell."""
+    names = ["", *(layer.name for layer in chain)]
+    fitting = [gap for gap in range(len(chain)) if sizes[gap] == norm.width]
+    alike = [other for other in norms if other.width == norm.width]
+    inline = [gap for gap in fitting if family(names[gap]) == family(norm.name)]
+    for gaps in (
+        [gap for gap in inline if natural(names[gap]) < natural(norm.name)][-1:],
+        [fitting[alike.index(norm)]] if len(fitting) == len(alike) else [],
+        [gap for gap in fitting if _number(names[gap]) == _number(norm.name) is not None],
+        [gap for gap in fitting if names[gap] == norm.follows],
+    ):
+        if len(gaps) == 1:
+            before, own, after = map(_number, (names[gap := gaps[0]], norm.name, names[gap + 1]))
+            if gap and (gap not in inline or not own or (own - 1 == before) == (own + 1 == after)):
+                return norm, gap, "auto"
+            return norm, gap, "after" if gap and own != (before or 0) + 1 else "before"
+    raise InputError(f"it does not say where {listed([norm.name])} stands in it. {EXPORT}")
 
 
-def _build(
-    chain: _Chain,
-    norms: dict[int, Norm],
-    norm_first: bool,
-    statistics: dict[str, Array],
-    stack: Stack,
-    activation: Hidden,
+def build(
+    chain: Chain, reading: Reading, places: Sequence[Place], stack: Stack, activation: Hidden
 ) -> Stack:
-    assert activation != "auto"
-    if statistics:
-        stack = stack.standardised(**statistics, epsilon=1e-8)
-    for index, layer in enumerate(chain.layers):
-        if index and not norm_first:
-            stack = stack.activated(activation)
-        if index in norms:
-            stack = norms[index].after(stack)
-        if index and norm_first:
-            stack = stack.activated(activation)
-        stack = stack.dense(_matrix(layer, chain.layout), layer.bias)
+    for index, layer in enumerate(chain):
+        for side in "before", "after":
+            if index and side == "after" and activation != "auto":
+                stack = stack.activated(activation)
+            for norm, gap, order in places:
+                if gap == index and side == (reading.norm if order == "auto" else order):
+                    stack = norm.after(stack)
+        stack = stack.dense(layer.upright(reading.layout), layer.bias)
     return stack
 
 
-def _squashing(parts: Parts) -> Output:
-    """A spread that depends on the state is SAC's mark, and a fixed one is PPO's."""
-    if any(SPREAD.search(layer.name) for layer in parts.layers):
-        return "tanh"
-    fixed = any(SPREAD.search(name) and len(v) == 2 for name, v in parts.vectors.items())
-    return "clip" if fixed else "auto"
-
-
-def _customary(parts: Parts) -> Hidden:
-    """A critic that takes the bare observation marks PPO and its kin, which mostly use tanh."""
-    critic = any(CRITIC.search(x.name) and INPUTS in x.matrix.shape for x in parts.layers)
-    return "tanh" if critic else "auto"
-
-
-def _drafts(chain: _Chain, parts: Parts, norms: Sequence[Norm]) -> Iterator[Draft]:
-    placed = _place_norms(chain, norms)
-    statistics = {} if 0 in placed else _statistics(parts.vectors)
-    sizes = _sizes(chain.layers, chain.layout)
-    reading = Reading.parse({"layers": sizes, "layout": chain.layout, "network": chain.scope[:200]})
-    note = f"The pilot is {listed((layer.name or 'the matrix' for layer in chain.layers), 8)}"
-    if all(layer.bias is None for layer in chain.layers):
-        note += ", without biases"
-    if unused := [layer.name for layer in parts.layers if layer not in chain.layers]:
-        note += f", leaving out {listed(unused)}"
-    if statistics:
-        note += ", on observations scaled by the mean and spread saved with it"
-    for norm_first in (True, False) if placed.keys() - {0} else (True,):
-        where = "before" if norm_first else "after"
-        names = listed(norm.name for norm in placed.values())
-        yield Draft(
-            partial(_build, chain, placed, norm_first, statistics),
-            reading,
-            f"{note}, normalised by {names} {where} each activation." if placed else f"{note}.",
-            chain.doubt + (0 if norm_first else ODDITY / 4),
-            output=_squashing(parts),
-            customary=_customary(parts),
-        )
-
-
-def chain_drafts(parts: Parts, reading: Reading) -> list[Draft]:
-    """Critics, target networks and spreads are left out, unless nothing flies without them."""
-    chosen = [layer for layer in parts.layers if f"{layer.name}.".startswith(reading.network)]
-    steps = zip(*(layer.name.split(".") for layer in chosen), strict=False)
-    common = sum(len(step[0]) + 1 for step in takewhile(lambda step: len(set(step)) == 1, steps))
-    shared = max(common, len(reading.network))  # What all the names begin with tells nothing.
-    for unwanted in (SPREAD, COPY, CRITIC), (SPREAD, COPY), (SPREAD,):
-
-        def wanted(name: str, patterns: Sequence[re.Pattern[str]] = unwanted) -> bool:
-            return not any(pattern.search(name[shared:]) for pattern in patterns)
-
-        if chains := _chains([layer for layer in chosen if wanted(layer.name)], reading):
-            norms = [norm for norm in parts.norms if wanted(norm.name)]
-            chains.sort(key=lambda chain: chain.doubt)
-            return [d for chain in chains[: 2 * MAX_CHAINS] for d in _drafts(chain, parts, norms)]
-    return []
+def chain_candidates(chain: Chain, name: str, own: Layers, file: Contents) -> Iterator[Candidate]:
+    notes = [f"The pilot is {listed((layer.name or 'the matrix' for layer in chain), 8)}."]
+    if unused := [layer.name for layer in own.dense if layer not in chain]:
+        notes.append(f"Left out: {listed(unused)}.")
+    if guessed := [norm.name for norm in own.norms if "mean" not in norm.arrays]:
+        notes.append(f"Assumed layer normalisation in {listed(guessed)}.")
+    spreads = [key for key in own.arrays if SPREAD.search(key)]
+    squashing: tuple[Output, ...] = ("clip", "tanh") if spreads else ("tanh", "clip")
+    if any(key.endswith(("weight", "kernel")) for key in spreads):  # SAC's depends on the state.
+        squashing = ("tanh",)
+    elif "actor_logstd" in spreads and not own.statistics:
+        squashing = ("clip",)
+        notes.append("Assumed raw observations, but CleanRL's PPO normalises them unsaved.")
+    recognised = set(file.names) == _PPO_PYTORCH and 64 in chain[0].matrix.shape
+    for layout, order in product(LAYOUTS, ("before", "after")):
+        if sizes := _sizes(chain, layout):
+            places = [_place(norm, chain, sizes, own.norms) for norm in own.norms]
+            side = order if any(side == "auto" for *_, side in places) else "auto"
+            reading = Reading(layers=sizes, layout=layout, norm=side, network=name)
+            activations = hinted(file.names, sizes[-1] == 2, own.arrays) if chain[1:] else ()
+            outputs = squashing if sizes[-1] == 2 else ("argmax",)
+            usual = side == "auto" or file.hints.admits(norm=side)
+            if side != "auto" or order == "before":
+                made = partial(build, chain, reading, places, file.front)
+                yield Candidate(made, reading, activations, outputs, (*notes,), usual, recognised)

@@ -19,12 +19,16 @@ def _floats(dataset: Any) -> Array:
     return dataset[()]
 
 
-def read_hdf5(content: bytes) -> dict[str, Array]:
-    """Only plain floats are read: the library can crash or hang on a damaged string."""
+def read_hdf5(content: bytes) -> tuple[dict[str, Array], list[str]]:
+    """Its arrays, and the names of its groups.
+
+    Only plain floats are read: the library can crash or hang on a damaged string.
+    """
     import h5py
 
     floats = [h5py.h5t.py_create(f"{order}f{size}") for order in "<>" for size in (2, 4, 8)]
     arrays: dict[str, Array] = {}
+    groups: list[str] = []
     visited = size = 0
 
     def visit(name: str, item: Any) -> None:
@@ -35,7 +39,9 @@ def read_hdf5(content: bytes) -> dict[str, Array]:
             size += max(prod(item.shape), prod(item.chunks or ())) * item.dtype.itemsize
             check_unpacked(size)
             arrays[name.replace("\\", "/")] = _floats(item)
+        elif isinstance(item, h5py.Group):
+            groups.append(name.replace("\\", "/"))
 
     with h5py.File(io.BytesIO(content), "r") as file:
         file.visititems(visit)  # It follows hard links only, so it never leaves the file.
-    return {name: arrays[name] for name in sorted(arrays, key=natural)}
+    return {name: arrays[name] for name in sorted(arrays, key=natural)}, groups

@@ -13,10 +13,13 @@ from typing import Any
 import numpy as np
 
 from studio.errors import InputError
-from studio.formats.contents import Contents, listed
+from studio.formats.contents import Contents, described
 from studio.formats.hdf5 import read_hdf5
 from studio.formats.limits import Archive, check_arrays
-from studio.formats.stack import Stack, another_environment
+from studio.formats.names import FUNCTIONS, SPREAD, kind_of
+from studio.formats.reading import Reading
+from studio.formats.refusals import listed, wrong_outputs
+from studio.formats.stack import Stack
 from studio.kernels.dense import Activation
 from studio.task import Array
 
@@ -32,6 +35,8 @@ _IDLE = {
     "GaussianNoise", "ActivityRegularization",
 }  # fmt: skip
 _MODELS = {"Sequential", "Functional", "Model"}
+_MERGES = {"add", "subtract", "multiply", "concatenate", "average", "maximum", "minimum", "dot"}
+_OPAQUE = {"lambda", "rescaling"}  # What they do is in no file of weights.
 
 type Config = Mapping[str, Any]
 
@@ -71,10 +76,10 @@ def _snake(kind: str) -> str:
     return re.sub("([a-z])([A-Z])", r"\1_\2", words).lower()
 
 
-def _sources(node: Any, known: Mapping[str, Any]) -> Iterator[str]:
-    """The layers named in an inbound node. Both versions write [name, node, tensor]."""
+def _sources(node: Any, known: Mapping[str, Any]) -> Iterator[tuple[str, int]]:
+    """The layers named in a node, and which call of each. Keras writes [name, call, tensor]."""
     if isinstance(node, list) and len(node) >= 3 and isinstance(node[0], str) and node[0] in known:
-        yield node[0]
+        yield node[0], node[1]
     elif isinstance(node, list | dict):
         for child in node.values() if isinstance(node, dict) else node:
             yield from _sources(child, known)
@@ -82,27 +87,34 @@ def _sources(node: Any, known: Mapping[str, Any]) -> Iterator[str]:
 
 def _routes(model: _Layer) -> list[list[_Layer]]:
     """For each of a model's outputs, the layers that lead to it, or the one that blocks the way."""
-    entries, layers, counts = {}, {}, Counter[str]()
+    entries, layers, counts, order = {}, dict[str, _Layer](), Counter[str](), []
     # Before Keras 2.2.3, a Sequential's whole description was its list of layers.
-    described = model.config if isinstance(model.config, list) else model.config["layers"]
-    check_arrays(len(described))
-    for index, entry in enumerate(described):
+    listing = model.config if isinstance(model.config, list) else model.config["layers"]
+    check_arrays(len(listing))
+    for index, entry in enumerate(listing):
         kind, config = entry["class_name"], entry["config"]
-        name = entry.get("name") or config.get("name") or str(index)
-        slot = f"{_snake(kind)}_{counts[kind]}".removesuffix("_0")
-        counts[kind] += 1
-        entries[name] = entry
-        layers[name] = _Layer(kind, config, (*model.names, name), f"{model.slot}/layers/{slot}")
+        order.append(name := entry.get("name") or config.get("name") or str(index))
+        if name not in layers:
+            slot = f"{_snake(kind)}_{counts[kind]}".removesuffix("_0")
+            counts[kind] += 1
+            entries[name] = entry
+            layers[name] = _Layer(kind, config, (*model.names, name), f"{model.slot}/layers/{slot}")
     if model.kind == "Sequential":
-        return [list(layers.values())]
+        return [[layers[name] for name in order]]
+
+    def feeding(name: str, call: int) -> list[tuple[str, int]]:
+        calls = entries[name]["inbound_nodes"]
+        if layers[name].kind in _MODELS and calls[1:]:  # Versions number these calls differently.
+            raise InputError("it uses a nested model more than once. Export it as ONNX")
+        return list(_sources(calls[call] if calls[1:] else calls, layers))
+
     routes = []
     for output in list(_sources(model.config["output_layers"], layers))[:8]:
         route = [output]
-        while len(sources := list(_sources(entries[route[0]]["inbound_nodes"], layers))) == 1:
-            if len(route) > len(layers):
-                raise ValueError("the layers form a loop")
+        while len(sources := feeding(*route[0])) == 1:
+            check_arrays(len(route))
             route.insert(0, sources[0])
-        routes.append([layers[name] for name in route])
+        routes.append([layers[name] for name, _ in route])
     return routes
 
 
@@ -157,28 +169,33 @@ def _apply(stack: Stack, layer: _Layer, weights: Weights) -> Stack:
     return stack.scaled(own.get("gamma", 1.0), own.get("beta", 0.0))
 
 
+def _chooses(layer: _Layer) -> bool:
+    return layer.kind == "Softmax" or "softmax" in str(layer.config.get("activation"))
+
+
 def _follow(stack: Stack, route: list[_Layer], weights: Weights) -> Stack:
     working = [layer for layer in route if layer.kind not in _IDLE]
     for layer in working:
-        softmax = layer.kind == "Softmax" or "softmax" in str(layer.config.get("activation"))
-        if softmax and layer is not working[-1]:
-            raise _Unsupported("a softmax before its last layer")
+        if _chooses(layer) and layer is not working[-1]:
+            raise InputError("it has a softmax before its last layer, which cannot fly here")
         stack = _apply(stack, layer, weights)
     return stack
 
 
-def _actor(description: Config, weights: Weights) -> Stack:
-    """The first output that could be an action. A critic's has one unit."""
+def _actor(description: Config, weights: Weights) -> Contents:
+    """The first output that could be an action. A critic's has one unit, and a spread's follows."""
     if description["class_name"] not in _MODELS:
-        raise _Unsupported(f"the custom class {listed([description['class_name']])}")
+        raise _Unsupported(f"a subclass of Model, {listed([description['class_name']])}")
     model = _Layer(description["class_name"], description["config"], (), "")
-    problems: list[Exception] = []
-    for route in _routes(model):
+    routes, problems = _routes(model), list[Exception]()
+    for route in sorted(routes, key=lambda route: bool(SPREAD.search(route[-1].names[-1]))):
         try:
             stack = _follow(Stack(), route, weights)
             if stack.width in (2, 4):
-                return stack
-            problems.append(another_environment(f"its network has {stack.width} outputs"))
+                ends = [[x for x in each if x.kind == "Dense"][-1:] for each in routes]
+                spread = sum(x.config.get("units") == 2 for end in ends for x in end) > 1
+                return described("Keras model", stack, chooses=_chooses(route[-1]), spread=spread)
+            problems.append(wrong_outputs(stack.width))
         except (_Unsupported, InputError) as problem:
             problems.insert(0, problem)
     raise problems[0]
@@ -197,21 +214,53 @@ def _named(arrays: Mapping[str, Array]) -> dict[str, Array]:
     named: dict[str, Array] = {}
     for owner, own in _by_owner(arrays).items():
         if owner.endswith("/vars"):
-            kind = "LayerNormalization" if len(own) == 2 else "BatchNormalization"
-            dense = any(array.ndim > 1 for array in own.values())
-            own = dict(zip(_roles("Dense" if dense else kind, {}), own.values(), strict=False))
-        # Keras 2 repeats the layer's name: model_weights/dense/dense/kernel:0
-        steps = [s for s in owner.split("/") if s not in ("model_weights", "layers", "vars")]
-        named |= {"/".join([*dict.fromkeys(steps), leaf]): array for leaf, array in own.items()}
+            kind = {1: "PReLU", 2: "LayerNormalization"}.get(len(own), "BatchNormalization")
+            if any(array.ndim > 1 for array in own.values()):
+                kind = "Dense"
+            elif re.search(r"/normalization(_\d+)?/vars", owner):
+                kind = "Normalization"
+            roles = _roles(kind, {})
+            own = dict(zip(roles, own.values(), strict=False)) if len(own) <= len(roles) else own
+        named |= {f"{_short(owner)}.{leaf}".lstrip("."): array for leaf, array in own.items()}
     return named
 
 
-def _contents(description: Config, arrays: Mapping[str, Array], weights: Weights) -> Contents:
+def _short(group: str) -> str:
+    """Keras 2 repeats a layer's name, as in model_weights/dense/model/dense."""
+    steps = [step for step in group.split("/") if step not in ("model_weights", "layers", "vars")]
+    return ".".join(reversed(dict.fromkeys(reversed(steps))))
+
+
+def _bare(format: str, arrays: Mapping[str, Array], groups: list[str], unknown: str) -> Contents:
+    """A layer without weights still leaves a group, which by default has the name of its class."""
+    names = tuple(map(_short, groups))
+    kinds = set(map(kind_of, names))
+    dueling = any(array.shape[1:] == (1,) for array in arrays.values())
+    if (merges := kinds & _MERGES) and not dueling:
+        raise InputError(
+            f"its branches are joined by a layer ({listed(sorted(merges))}) that is no dueling "
+            "head's, and only a plain chain of layers can fly here"
+        )
+    if opaque := kinds & _OPAQUE:
+        unknown = unknown or f"a layer ({listed(sorted(opaque))}) whose workings it does not record"
+    if "leakyrelu" in kinds:
+        raise InputError(
+            'its LeakyReLU layers need their slope. Save it with model.save("x.keras")'
+        )
+    # An activation gets a layer of its own so that a norm can come first.
+    hints = Reading(norm="before" if kinds & {"activation", *FUNCTIONS} else "auto")
+    return Contents(format, arrays=_named(arrays), names=names, hints=hints, unknown=unknown)
+
+
+def _contents(
+    description: Config, arrays: Mapping[str, Array], groups: list[str], weights: Weights
+) -> Contents:
     try:
-        return Contents("Keras model", _actor(description, weights).network())
+        return _actor(description, weights)
     except _Unsupported as part:
-        note = f"The model has {part}, so only its weights could be read."
-        return Contents("Keras model", arrays=_named(arrays), notes=(note,))
+        dense = re.findall(r'"units": (\d+), "activation": "(\w+)"', json.dumps(description))
+        hidden = sorted({name for units, name in dense if int(units) > 4})
+        return _bare("Keras model", arrays, [*groups, *hidden], str(part))
 
 
 def _description(content: bytes) -> Config | None:
@@ -225,9 +274,9 @@ def _description(content: bytes) -> Config | None:
 
 
 def read_h5(content: bytes) -> Contents:
-    arrays = read_hdf5(content)
+    arrays, groups = read_hdf5(content)
     if (description := _description(content)) is None:
-        return Contents("Keras weights file", arrays=_named(arrays))
+        return _bare("Keras weights file", arrays, groups, "")
     owners = _by_owner(arrays)
 
     def weights(layer: _Layer) -> Mapping[str, Array]:
@@ -236,12 +285,12 @@ def read_h5(content: bytes) -> Contents:
             inside = [o for o in inside if o.endswith(f"/{layer.names[-1]}")]
         return owners[inside[0]] if inside else {}
 
-    return _contents(description, arrays, weights)
+    return _contents(description, arrays, groups, weights)
 
 
 def read_keras(archive: Archive) -> Contents:
     folder = archive.folder_of(WEIGHTS)
-    arrays = read_hdf5(archive.read(f"{folder}{WEIGHTS}"))
+    arrays, groups = read_hdf5(archive.read(f"{folder}{WEIGHTS}"))
     owners = _by_owner(arrays)
 
     def weights(layer: _Layer) -> Mapping[str, Array]:
@@ -249,4 +298,4 @@ def read_keras(archive: Archive) -> Contents:
         roles = enumerate(_roles(layer.kind, layer.config))
         return {role: own[str(index)] for index, role in roles if str(index) in own}
 
-    return _contents(json.loads(archive.read(f"{folder}config.json")), arrays, weights)
+    return _contents(json.loads(archive.read(f"{folder}config.json")), arrays, groups, weights)

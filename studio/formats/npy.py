@@ -33,11 +33,16 @@ def read_npz(archive: Archive) -> Contents:
             "it is a log of evaluation scores, not a pilot. The model is usually a zip beside it"
         )
     arrays = {}
+    names: list[str] = []
     notes: dict[str, None] = {}
     for member in members:
         contents = read_npy(archive.read(member))
         notes |= dict.fromkeys(contents.notes)
+        stem = member.removesuffix(".npy")
+        names += contents.names
         for name, array in contents.arrays.items():
-            arrays[f"{member.removesuffix('.npy')}.{name}".rstrip(".")] = array
+            arrays[f"{stem}.{name}".rstrip(".")] = array
+            if stem == "activation" and array.dtype.kind == "U" and array.size == 1:
+                names.append(array.item()[:200])
         check_arrays(len(arrays))
-    return Contents(FORMAT, arrays=arrays, notes=tuple(notes))
+    return Contents(FORMAT, arrays=arrays, names=tuple(names), notes=tuple(notes))

@@ -1,7 +1,7 @@
 """ONNX graphs of dense layers. The graph is traced from its output, and never run."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, isclose, sqrt
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from studio.errors import InputError
-from studio.formats.contents import Contents, listed
+from studio.formats.contents import Contents, described
 from studio.formats.limits import check_arrays, check_network, check_unpacked, read_file
+from studio.formats.names import SPREAD
 from studio.formats.onnx_export import DATA_SUFFIX, OPERATORS, TASK_KEY
-from studio.formats.stack import Stack, another_environment
+from studio.formats.refusals import listed, wrong_inputs
+from studio.formats.stack import Stack
 from studio.policy import INPUTS
 from studio.task import Array, Task
 
@@ -161,10 +163,13 @@ class _Tracer:
         inputs = [item for item in graph.input if item.name not in self._constants]
         width = inputs[0].type.tensor_type.shape.dim[-1:]
         if width and width[0].dim_value not in (0, 1, INPUTS):
-            raise another_environment(f"its network has {width[0].dim_value} inputs")
+            raise wrong_inputs(width[0].dim_value)
         self._known: dict[str, Value] = {inputs[0].name: Stack()}
+        self._results = {item.name for item in graph.output}
         self._others = {item.name for item in inputs[1:]}
         self._size = 0
+        self.joined = False
+        """Whether it passed over a spread that is joined to the means."""
 
     def value(self, name: str) -> Value:
         if name in self._others:
@@ -215,6 +220,10 @@ class _Tracer:
         if isinstance(x, np.ndarray):
             return self._folded(node, x, attributes)
         if operator in _SAME or (operator == "Cast" and attributes["to"] in _FLOAT_TYPES):
+            return x
+        means = operator == "Concat" and isinstance(x, Stack) and x.width == 2
+        if means and len(node.input) == 2 and output in self._results:
+            self.joined = True
             return x
         if operator.startswith("Reduce"):
             return _Level()
@@ -292,17 +301,21 @@ def read_onnx(content: bytes, path: Path) -> Contents:
     model = ModelProto.FromString(content)
     _bring_in(model.graph.initializer, path)
     tracer, problems = _Tracer(model.graph), []
-    for output in model.graph.output[:8]:
+    outputs = sorted(model.graph.output[:8], key=lambda item: bool(SPREAD.search(item.name)))
+    widths = [dim.dim_value for item in outputs for dim in item.type.tensor_type.shape.dim[-1:]]
+    for output in outputs:
         try:
             value = tracer.value(output.name)
             stack = value.stack if isinstance(value, _Ranked) else value
             if not isinstance(stack, Stack):
                 raise InputError("its graph's output is not that of a plain dense network")
-            network = stack.network()
+            saved = {entry.key: entry.value for entry in model.metadata_props}.get(TASK_KEY)
+            spread = tracer.joined or widths.count(2) > 1 or bool(SPREAD.search(outputs[-1].name))
+            chooses = isinstance(value, _Ranked) or bool(saved)
+            contents = described("ONNX graph", stack, chooses=chooses, spread=spread)
         except InputError as problem:
             problems.append(problem)
             continue
-        saved = {entry.key: entry.value for entry in model.metadata_props}.get(TASK_KEY)
         task = Task.model_validate_json(saved) if saved else None
-        return Contents("ONNX graph", network, lander=3 if task else None, task=task)
+        return replace(contents, lander=3 if task else None, task=task)
     raise problems[0]

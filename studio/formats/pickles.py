@@ -63,6 +63,8 @@ def _fill(target: Any, flat: list[Any]) -> Any:
 def _call(function: Any, args: Any) -> Call:
     if not isinstance(args, tuple):
         raise ValueError("arguments must be a tuple")
+    if isinstance(function, Call) and function.name == "a reference":
+        function = function.args[0][1]  # Torch's older container keeps a class with its source.
     return Call(function.dotted if isinstance(function, Name) else "an object", args)
 
 

@@ -11,9 +11,11 @@ from studio.formats.contents import Contents
 from studio.formats.limits import Archive
 from studio.formats.pickled_arrays import Finder, from_bfloat16, pickled_contents
 from studio.formats.pickles import Call, Pickled, as_key, unpickle
+from studio.formats.reading import Reading
 from studio.task import Array
 
 FORMAT = "PyTorch state_dict"
+_HINTS = Reading(layout="outputs-by-inputs", biases="after")  # as parameters_to_vector gives
 _MAGIC = 0x1950A86A20F9469CFC6C  # the first pickle of the older container
 _TYPES = {
     "Double": "<f8", "Float": "<f4", "Half": "<f2", "BFloat16": "<u2", "Long": "<i8", "Int": "<i4",
@@ -36,6 +38,11 @@ def _numbers(data: bytes, kind: str) -> Array:
 
 def read_torch_zip(archive: Archive) -> Contents:
     folder = archive.folder_of("data.pkl")
+    if f"{folder}constants.pkl" in archive.names:
+        raise InputError(
+            "it is a TorchScript program, and programs in files are never run. Save the weights "
+            'with torch.save(model.state_dict(), "pilot.pth"), or export the model as ONNX'
+        )
 
     @cache
     def storage(key: str, kind: str) -> Array:
@@ -43,6 +50,7 @@ def read_torch_zip(archive: Archive) -> Contents:
 
     pickled = unpickle(io.BytesIO(archive.read(f"{folder}data.pkl")))
     contents = pickled_contents(FORMAT, pickled, lambda reference: storage(*_describe(reference)))
+    contents = replace(contents, hints=_HINTS)
     # Torch has recorded the byte order since a year before LunarLander-v3.
     return contents if f"{folder}byteorder" in archive.names else replace(contents, lander=2)
 
@@ -66,7 +74,7 @@ def read_pickle(content: bytes) -> Contents:
     if first.root == _MAGIC:
         pickled, storages = _older_container(stream)
         contents = pickled_contents(FORMAT, pickled, lambda call: storages[_describe(call)[0]])
-        return replace(contents, lander=2)  # It stopped being the default in 2020.
+        return replace(contents, hints=_HINTS, lander=2)  # It stopped being the default in 2020.
     unpacker = Finder()
 
     @cache
@@ -78,7 +86,8 @@ def read_pickle(content: bytes) -> Contents:
         return storage
 
     contents = pickled_contents("pickle of arrays", first, embedded)
-    return replace(contents, format=FORMAT) if embedded.cache_info().currsize else contents
+    bare = embedded.cache_info().currsize and contents.format == "pickle of arrays"
+    return replace(contents, format=FORMAT) if bare else contents
 
 
 def read_torch(content: bytes) -> Contents:

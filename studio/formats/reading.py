@@ -1,24 +1,44 @@
 """What a user can say about a file that does not say how its weights are to be read."""
 
+from collections.abc import Container, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from studio.errors import InputError
+from studio.formats.refusals import listed
 from studio.options import Listed, Options, option
 
 Layout = Literal["auto", "inputs-by-outputs", "outputs-by-inputs"]
 Biases = Literal["auto", "after", "before", "last", "none"]
+Order = Literal["auto", "before", "after"]
 Output = Literal["auto", "argmax", "clip", "tanh"]
 Hidden = Literal[
     "auto", "relu", "tanh", "leaky_relu", "elu", "selu", "silu", "gelu", "mish", "sigmoid",
     "softplus", "linear",
 ]  # fmt: skip
 Sizes = Annotated[tuple[Annotated[int, Field(ge=1, le=2**20)], ...], Listed, Field(max_length=65)]
+LAYOUTS: tuple[Layout, ...] = ("outputs-by-inputs", "inputs-by-outputs")
+
+_WORDS = {
+    "activation": "{} hidden layers",
+    "output argmax": "four action values",
+    "output clip": "clipped throttles",
+    "output tanh": "tanh on the throttles",
+    "norm": "normalisation {} each activation",
+    "layers": "{} units",
+    "layout": "{} matrices",
+    "biases": "biases {} each matrix",
+    "biases last": "all the biases last",
+    "biases none": "no biases",
+    "network": "the weights of {}",
+    "statistics": "observations normalised by {}",
+    "statistics none": "raw observations",
+}
 
 
 class Reading(Options):
-    """Whatever is left on `auto`, or empty, is settled by trial flights."""
+    """Whatever is left on `auto`, or empty, is worked out from the file, or else asked."""
 
     activation: Hidden = option(
         "auto", "Activation", "The function that follows each hidden layer.", main=True
@@ -28,6 +48,12 @@ class Reading(Options):
         "Outputs",
         "How the last layer becomes an action: the largest of four values (argmax), or two "
         "throttles that are clipped or squashed by tanh.",
+        main=True,
+    )
+    norm: Order = option(
+        "auto",
+        "Normalisation",
+        "Whether layer or batch normalisation comes before or after each activation.",
         main=True,
     )
     layers: Sizes = option(
@@ -51,25 +77,53 @@ class Reading(Options):
     network: str = option(
         "",
         "Network",
-        "For a file that holds several: how the names of the one to fly begin, such as actor.",
+        "For a file that holds several: how the names of the one to fly begin, such as actor, or "
+        "its layers in order, such as fc1,fc2,mean.",
         main=True,
-        max_length=200,
+        max_length=20_000,
+    )
+    statistics: str = option(
+        "",
+        "Statistics",
+        "The file of a Stable-Baselines3 model's VecNormalize, or none for raw observations.",
+        main=True,
+        max_length=4096,
     )
 
-    def admits(self, **facts: object) -> bool:
+    def admits(self, sizes: tuple[int, ...] = (), **facts: object) -> bool:
         """Whether the user's choices leave room for these."""
-        return all(getattr(self, key) in ("auto", value) for key, value in facts.items())
+        fits = not sizes or self.layers in ((), sizes, sizes[1:-1])
+        return fits and all(getattr(self, key) in ("auto", value) for key, value in facts.items())
 
-    def admits_sizes(self, sizes: tuple[int, ...]) -> bool:
-        return self.layers in ((), sizes, sizes[1:-1])
+    @property
+    def said(self) -> dict[str, str]:
+        """The options that are not on auto, as they would be typed."""
+        values = self.model_dump(exclude_defaults=True)
+        return {k: v if isinstance(v, str) else ",".join(map(str, v)) for k, v in values.items()}
+
+    def words(self, keys: Container[str]) -> str:
+        said, phrases = self.said, []
+        for key in (key for key in said if key in keys):
+            names = said[key].rstrip(".").split(",")
+            value = "-".join(names) if key == "layers" else listed(names, 8)
+            phrases.append(_WORDS.get(f"{key} {value}") or _WORDS[key].format(value))
+        return " and ".join(filter(None, (", ".join(phrases[:-1]), *phrases[-1:])))
+
+
+def differences(readings: Sequence[Reading]) -> tuple[str, ...]:
+    """The options in which they differ."""
+    keys = Reading.model_fields
+    return tuple(key for key in keys if len({getattr(each, key) for each in readings}) > 1)
 
 
 class Unclear(InputError):
     """The file can fly, once the user says more about it in a `Reading`."""
 
-    def __init__(self, message: str, needed: tuple[str, ...] = (), best: Reading | None = None):
+    def __init__(
+        self, message: str, needed: tuple[str, ...] = (), answers: Sequence[Reading] = ()
+    ) -> None:
         super().__init__(message)
         self.needed = needed
         """The keys of the options to give."""
-        self.best = best or Reading()
-        """The reading to start from."""
+        self.answers = tuple(answers)
+        """Whole readings that would each settle it, the likeliest first. There may be none."""

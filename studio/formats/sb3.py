@@ -4,41 +4,38 @@ import base64
 import io
 import json
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from studio.errors import InputError
-from studio.formats.contents import Contents, listed
-from studio.formats.limits import read_file
+from studio.formats.contents import Candidate, Contents
 from studio.formats.names import natural
-from studio.formats.pickled_arrays import Finder
-from studio.formats.pickles import unpickle
+from studio.formats.pickled_arrays import Finder, as_array
+from studio.formats.pickles import Name, unpickle
 from studio.formats.pytorch import read_torch
-from studio.formats.stack import Stack, another_environment
-from studio.kernels.dense import Activation
+from studio.formats.reading import Hidden, Reading
+from studio.formats.refusals import EXPORT, another_environment, listed, wrong_inputs
+from studio.formats.stack import Stack
+from studio.formats.torch_models import Module
+from studio.formats.vecnormalize import Training, normalisation
 from studio.policy import INPUTS
 from studio.task import Array
 
 FORMAT = "Stable-Baselines3 model"
 WEIGHTS = "policy.pth"
-_STATISTICS = re.compile(r"[_.-]?vec_?norm[a-z]*", re.IGNORECASE)
 
-_ACTIVATIONS: dict[str, Activation] = {
-    "ReLU": "relu", "Tanh": "tanh", "ELU": "elu", "LeakyReLU": "leaky_relu", "SiLU": "silu",
-    "SELU": "selu", "GELU": "gelu", "Mish": "mish", "Sigmoid": "sigmoid", "Softplus": "softplus",
-    "Hardtanh": "clip", "Identity": "linear", "CELU": "elu",
-}  # fmt: skip
 _POLICY_MODULE = re.compile(r"(?:stable_baselines3|sb3_contrib)\.(?:common\.)?(\w+)")
 # By the module of the policy's class: the modules that an observation passes through, in order.
 _ACTOR_CRITIC = ("mlp_extractor.shared_net", "mlp_extractor.policy_net", "action_net")
 _ROUTES = {
     **dict.fromkeys(("policies", "maskable", "ppo", "a2c"), _ACTOR_CRITIC),
-    **dict.fromkeys(("sac", "tqc", "td3"), ("actor.latent_pi", "actor.mu")),
+    **dict.fromkeys(("sac", "tqc", "crossq", "td3"), ("actor.latent_pi", "actor.mu")),
     "dqn": ("q_net.q_net",),
     "qrdqn": ("quantile_net.quantile_net",),
     "ars": ("action_net",),
@@ -55,13 +52,8 @@ def _space(entry: Any) -> tuple[str, dict[str, Any]]:
     return call.name, call.state
 
 
-def _array(value: Any) -> Array:
-    array = Finder().array(value)
-    return np.array(float(value)) if array is None else array
-
-
 def _number(value: Any) -> float:
-    return float(_array(value).flat[0])
+    return float(as_array(value).flat[0])
 
 
 def _check_spaces(data: Mapping[str, Any]) -> None:
@@ -70,15 +62,17 @@ def _check_spaces(data: Mapping[str, Any]) -> None:
     shape, action_shape = (space.get("_shape", space.get("shape")) for space in (seen, done))
     if shape not in ((INPUTS,), [INPUTS]):
         sizes = [str(size) for size in shape or () if type(size) is int]
+        if sizes and (count := prod(map(int, sizes[:4]))) in range(2 * INPUTS, 200, INPUTS):
+            raise wrong_inputs(count)
         raise another_environment(f"it observes {'×'.join(sizes[:4]) or 'another kind of'} values")
     if kind.endswith(".Discrete"):
-        if (count := _number(done["n"])) != 4:
-            raise another_environment(f"it chooses among {count:g} discrete actions")
+        if (actions := _number(done["n"])) != 4:
+            raise another_environment(f"it chooses among {actions:g} discrete actions")
     elif not kind.endswith(".Box") or action_shape not in ((2,), [2]):
         raise another_environment("its actions are of another kind or number")
-    elif (np.abs([_array(done[end]) for end in ("low", "high")]) != 1).any():
+    elif (np.abs([as_array(done[end]) for end in ("low", "high")]) != 1).any():
         raise another_environment("its actions do not run from -1 to 1")
-    elif (high := _array(seen["high"])).dtype == np.float64 and np.isinf(high).all():
+    elif (high := as_array(seen["high"])).dtype == np.float64 and np.isinf(high).all():
         raise another_environment("its spaces are those of MuJoCo's Swimmer")
 
 
@@ -88,123 +82,99 @@ def _lander(data: Mapping[str, Any]) -> int | None:
     return 2 if name.startswith("gym.") else {1.5: 2, 2.5: 3}.get(_number(space["high"]))
 
 
-def is_statistics(path: Path) -> bool:
-    """Whether a file is a saved VecNormalize, or is named as one."""
-    if path.suffix not in (".pkl", ".pickle", "") or not path.is_file():
-        return False
-    with suppress(OSError), path.open("rb") as file:
-        return bool(_STATISTICS.search(path.stem)) or b"VecNormalize" in file.read(100)
-    return False
+def _training(data: Mapping[str, Any], kind: str) -> Training:
+    last, original = (
+        Finder().array(_serialized(data.get(key))) for key in ("_last_obs", "_last_original_obs")
+    )
+    algorithm = "ars" if kind == "ars" else "off-policy" if "buffer_size" in data else "on-policy"
+    return Training(algorithm, float(data.get("num_timesteps", 0)), last, original)
 
 
-def _statistics_file(model: Path) -> Path | None:
-    """Beside the model, or in a folder with its name, as the RL Zoo leaves it."""
-    folders = [folder for folder in (model.with_suffix(""), model.parent) if folder.is_dir()]
-    for folder in dict.fromkeys(folders):
-        found = [path for path in sorted(folder.glob("[!.]*")) if is_statistics(path)]
-        for path in found:  # A checkpoint's own comes first, then one that names no model.
-            if _STATISTICS.sub("", path.stem).strip("_.-") == model.stem:
-                return path
-        found.sort(key=lambda path: len(path.name))
-        if len(found) == 1 or (found and _STATISTICS.fullmatch(found[0].stem)):
-            return found[0]
-    return None
-
-
-def _normaliser(path: Path) -> Stack | None:
-    """What a saved VecNormalize does to observations, or None if it scales only rewards."""
-    content = read_file(path)
-    try:
-        saved = unpickle(io.BytesIO(content)).root.state
-        if not saved["norm_obs"]:
-            return None
-        mean, variance = (_array(saved["obs_rms"].state[key]) for key in ("mean", "var"))
-        limit = _number(saved["clip_obs"])
-        scaled = Stack().standardised(mean, variance, _number(saved["epsilon"]))
-        return scaled.clipped(-limit, limit)
-    except (ValueError, LookupError, AttributeError, TypeError, ArithmeticError) as error:
-        raise InputError(
-            f"{path.name} beside it is damaged, or is not a VecNormalize for the lander"
-        ) from error
-
-
-def _front(data: Mapping[str, Any], model: Path) -> tuple[Stack, tuple[str, ...]]:
-    """The last observation saved with a model shows whether it was trained on scaled ones."""
-    last = Finder().array(_serialized(data.get("_last_obs")))
-    scaled = last is not None and not np.isin(last[..., -2:], (0, 1)).all()  # the leg flags
-    path = _statistics_file(model)
-    if path is None and scaled:
-        raise InputError(
-            "it was trained on normalised observations, and cannot fly without their statistics. "
-            "Put its vecnormalize.pkl beside it"
-        )
-    if path is None:
-        return Stack(), ()
-    unused = Stack(), (f"{path.name} beside it is not used: the model saw raw observations.",)
-    wrapped = data.get("_last_original_obs", True) is not None
-    if last is not None and not scaled and not wrapped:
-        return unused
-    front = _normaliser(path)
-    if front is None:
-        return unused
-    shifts = front.layers[0].bias if front.layers else front.bias
-    if last is not None and not scaled and shifts[-2:].all():
-        return unused
-    return front, (f"Observations are normalised as {path.name} says.",)
-
-
-def _activation(kind: str, settings: Mapping[str, Any]) -> Activation | None:
+def _activation(kind: str, settings: Mapping[str, Any]) -> Module | None:
     if "activation_fn" not in settings:
-        return "tanh" if _ROUTES[kind] is _ACTOR_CRITIC else "relu"
-    named = re.fullmatch(r"<class 'torch\.nn\.[\w.]*\.(\w+)'>", str(settings["activation_fn"]))
-    return _ACTIVATIONS.get(named[1]) if named else None
-
-
-def _actor(kind: str, data: Mapping[str, Any], contents: Contents) -> Stack | None:
-    """The policy's greedy action, or None where custom code decides what it is."""
-    settings, arrays = data.get("policy_kwargs") or {}, contents.arrays
-    activation = _activation(kind, settings)
-    route = [
-        name.removesuffix(".weight")
-        for module in _ROUTES[kind]
-        for name in sorted(arrays, key=natural)
-        if re.fullmatch(rf"{re.escape(module)}(\.\d+)?\.weight", name)
-    ]
-    extractor = str(settings.get("features_extractor_class", "FlattenExtractor"))
-    custom = "FlattenExtractor" not in extractor or any(".features_" in f".{n}" for n in arrays)
-    if not route or custom or not activation or any(arrays[f"{n}.weight"].ndim != 2 for n in route):
+        return Module("Tanh" if _ROUTES[kind] is _ACTOR_CRITIC else "ReLU", {})
+    named = re.fullmatch(r"<class '(torch\.nn\.[\w.]*)'>", str(settings["activation_fn"]))
+    if not named:
         return None
-    stack = contents.front
-    for index, name in enumerate(route):
-        stack = stack.activated(activation) if index else stack
-        stack = stack.dense(arrays[f"{name}.weight"].T, arrays.get(f"{name}.bias"))
+    ends = {"ReLU6": (0, 6), "Hardtanh": (-1, 1)}.get(named[1].rpartition(".")[2], ())
+    return Module(named[1], dict(zip(("min_val", "max_val"), ends, strict=False)))
+
+
+def _squashes(kind: str, data: Mapping[str, Any]) -> bool:
+    if kind != "ars":
+        return _ROUTES[kind][-1] == "actor.mu"
+    return _serialized(data["policy_class"]) != Name("sb3_contrib.ars.policies.ARSLinearPolicy")
+
+
+def _route(modules: Sequence[str], arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    """The layers in these modules, in order, each with its own arrays."""
+    route: dict[str, dict[str, Array]] = {}
+    for module in modules:
+        for name in sorted(arrays, key=natural):
+            if name.startswith(f"{module}."):
+                owner, _, leaf = name.rpartition(".")
+                route.setdefault(owner, {})[leaf] = arrays[name]
+    return route
+
+
+def _dense(stack: Stack, name: str, own: Mapping[str, Array]) -> Stack:
+    if own.keys() - {"bias"} != {"weight"} or own["weight"].ndim != 2:
+        raise InputError(f"its custom layer {listed([name])} is not a dense one. {EXPORT}")
+    return stack.dense(own["weight"].T, own.get("bias"))
+
+
+def _actor(
+    kind: str, data: Mapping[str, Any], arrays: Mapping[str, Array], stack: Stack, guess: Hidden
+) -> Stack:
+    """The policy's greedy action. `guess` is the activation of any custom part."""
+    settings, layers = data.get("policy_kwargs") or {}, _route(_ROUTES[kind], arrays)
+    route, custom = list(layers), Module("torch.nn.Identity" if guess == "linear" else guess, {})
+    activation = _activation(kind, settings) or custom
+    for name, own in _extractor(kind, arrays).items():
+        stack = custom.after(_dense(stack, name, own), {})
+    for name, own in layers.items():
+        if "ra_mean" in own:  # CrossQ's batch renormalisation
+            epsilon = float(settings.get("batch_norm_eps", 1e-3))
+            stack = stack.standardised(own["ra_mean"], own["ra_var"], epsilon)
+            stack = stack.scaled(own["scale"], own["bias"])
+        else:
+            stack = _dense(stack, name, own)
+            stack = stack if name == route[-1] else activation.after(stack, {})
     if kind == "qrdqn":  # An action's value is the mean of its quantiles.
         quantiles = stack.width // 4
         return stack.dense(np.tile(np.eye(4), (quantiles, 1)) / quantiles)
-    if kind in ("sac", "tqc") and route[-1] == "actor.mu.0":  # gSDE limits the mean
+    if kind != "td3" and route[-1] == "actor.mu.0":  # gSDE limits the mean
         limit = float(settings.get("clip_mean", 2.0))
         stack = stack.clipped(-limit, limit)
-    squashes = kind in ("sac", "tqc", "td3") or (kind == "ars" and len(route) > 1)
-    squashes = settings.get("squash_output", squashes)
+    squashes = settings.get("squash_output", _squashes(kind, data))
     return stack.activated("tanh") if squashes and stack.width == 2 else stack
 
 
-def _actor_arrays(arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """A shared feature extractor is stored three times, and the actor needs one copy."""
-    own = any(name.startswith("pi_features_extractor.") for name in arrays)
-    return {n: a for n, a in arrays.items() if not (own and n.startswith("features_extractor."))}
+def _extractor(kind: str, arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    """The actor's own, since a shared feature extractor is stored several times."""
+    owner = _ROUTES[kind][0].partition(".")[0]
+    names = "pi_features_extractor", f"{owner}.features_extractor", "features_extractor"
+    return next(filter(None, (_route([name], arrays) for name in names)), {})
 
 
-def read_sb3(member: Callable[[str], bytes], model: Path) -> Contents:
+def read_sb3(member: Callable[[str], bytes], model: Path, statistics: str) -> Contents:
     """`member` gives the model's files by name, from its zip or from the folder it unpacks to."""
     data = json.loads(member("data"))
     _check_spaces(data)
-    front, notes = _front(data, model)
-    arrays = _actor_arrays(read_torch(member(WEIGHTS)).arrays)
-    contents = Contents(FORMAT, None, arrays, front, notes, _lander(data))
     module = str(data["policy_class"].get("__module__"))
-    known = _POLICY_MODULE.match(module)
-    if known and known[1] in _ROUTES and (actor := _actor(known[1], data, contents)):
-        return replace(contents, network=actor.network())
-    note = f"Its policy ({listed([module])}) has custom parts, so only its weights could be read."
-    return replace(contents, notes=(*notes, note))
+    kind = known[1] if (known := _POLICY_MODULE.match(module)) else ""
+    front, notes = normalisation(_training(data, kind), model, statistics)
+    arrays = read_torch(member(WEIGHTS)).arrays
+    contents = Contents(FORMAT, arrays=arrays, front=front, notes=notes, lander=_lander(data))
+    if kind not in _ROUTES or not _route(_ROUTES[kind][-1:], arrays):
+        return replace(contents, unknown=f"a custom policy from {listed([module])}")
+    settings, build = data.get("policy_kwargs") or {}, partial(_actor, kind, data, arrays, front)
+    network = build("relu").network()
+    if "FlattenExtractor" not in str(settings.get("features_extractor_class", "FlattenExtractor")):
+        unknown = "a custom feature extractor"
+    elif _extractor(kind, arrays) or not _activation(kind, settings):
+        unknown = "a custom activation or feature extractor"
+    else:
+        return replace(contents, network=network)
+    candidate = Candidate(build, Reading(layers=network.shape.sizes), ("relu", "tanh"), ())
+    return replace(contents, candidate=candidate, unknown=unknown)

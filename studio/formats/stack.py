@@ -8,16 +8,10 @@ from numpy.typing import ArrayLike
 
 from studio.errors import InputError
 from studio.formats.limits import check_network
+from studio.formats.refusals import another_environment, wrong_inputs, wrong_outputs
 from studio.kernels.dense import LEAK, NORM_EPSILON, Activation
 from studio.policy import INPUTS, Layer, Network
 from studio.task import Array
-
-
-def another_environment(evidence: str) -> InputError:
-    return InputError(
-        f"it was made for another environment: {evidence}, where Lunar Lander has {INPUTS} "
-        "observations, and 4 discrete actions or 2 throttles"
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +35,7 @@ class Stack:
         """x @ matrix + bias"""
         inputs, outputs = matrix.shape
         if inputs != self.width and not self.layers:
-            raise another_environment(f"its network has {inputs} inputs")
+            raise wrong_inputs(inputs)
         if inputs != self.width:
             raise InputError(f"a layer of {self.width} outputs feeds one of {inputs} inputs")
         check_network(matrix.size)
@@ -104,12 +98,14 @@ class Stack:
 
     def softmax(self) -> Stack:
         """As a last step, which leaves the largest output the largest."""
+        if self.width >= 20:
+            raise wrong_outputs(self.width)
         if self.width != 4:
             raise another_environment(f"it chooses among {self.width} discrete actions")
         return self
 
     def network(self) -> Network:
         if self.width not in (2, 4):
-            raise another_environment(f"its network has {self.width} outputs")
+            raise wrong_outputs(self.width)
         untouched = self.weights.ndim == 1 and (self.weights == 1).all() and not self.bias.any()
         return Network(self.layers if untouched else self._closed("linear"))

@@ -1,34 +1,52 @@
-"""Shows what was assumed about an imported file, and lets the user say otherwise."""
+"""Asks how an imported file is to be read, or shows what was assumed and takes a change."""
 
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QRadioButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from studio.errors import InputError
-from studio.formats.reading import Reading, Unclear
+from studio.formats.reading import Reading, Unclear, differences
 from studio.gui.training.fields import Field
-from studio.gui.widgets import label, set_role
+from studio.gui.widgets import label, link, menu_text, set_role
 from studio.lab.pilots import GuessedPilot
 from studio.pilot import Pilot
 
-WIDTH = 560
+WIDTH = 640
+MAX_ANSWERS = 6
 
 
 class ReadingDialog(QDialog):
+    """The likeliest answer is selected, so Fly alone answers a question."""
+
     def __init__(self, parent: QWidget | None, path: Path, outcome: Pilot | Unclear) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"How to read {path.name}")
         self.reading: Reading | None = None
         """What the fields say, or None while they hold a mistake."""
         if isinstance(outcome, Unclear):
-            story, start, needed = str(outcome), outcome.best, outcome.needed
+            story, needed = str(outcome), outcome.needed
         else:
-            start = outcome.reading if isinstance(outcome, GuessedPilot) else Reading()
             story, needed = "\n".join(outcome.notes), ()
+        answers = outcome.answers if isinstance(outcome, Unclear | GuessedPilot) else ()
+        self._answers = answers[:MAX_ANSWERS]
         self.story = label(story.replace(str(path), path.name), wrap=True)
         self.fields = {option.key: Field(option, self._check) for option in Reading.declared()}
-        self.problem = label(wrap=True)
+        self.problem = label(role="problem", wrap=True)
+        self.answers = QButtonGroup(self)
+        self.form = self._form(needed)
+        self.other = link("Something else…")
+        self.other.setAutoDefault(False)
+        self.other.clicked.connect(self._unfold)
 
         standard = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(standard.Ok | standard.Cancel | standard.Reset)
@@ -42,7 +60,40 @@ class ReadingDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self.reset.clicked.connect(lambda: self._fill(Reading()))
 
-        grid = QGridLayout()
+        self._layout = layout = QVBoxLayout(self)
+        layout.setSpacing(16)
+        layout.setContentsMargins(16, 16, 16, 16)
+        layout.addWidget(self.story)
+        layout.addLayout(self._choices(needed))
+        for widget in self.form, self.problem, buttons:
+            layout.addWidget(widget)
+        self._fill(answers[0] if answers else Reading())
+        self.setMinimumWidth(WIDTH)
+        if answers[1:]:
+            self.form.hide()
+            self.reset.hide()
+            self.answers.button(0).setFocus()
+            self._fit()
+        else:
+            self._unfold()
+            self.fields[needed[0] if needed else "activation"].input.setFocus()
+
+    def _choices(self, needed: tuple[str, ...]) -> QVBoxLayout:
+        column, keys = QVBoxLayout(), differences(self._answers)
+        column.setSpacing(8)
+        for index, answer in enumerate(self._answers if keys else ()):
+            words = answer.words(keys) or "as it is stored"
+            words += "" if index else " (likeliest)" if needed else " (assumed)"
+            words = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, 2 * WIDTH)
+            self.answers.addButton(QRadioButton(menu_text(words[0].upper() + words[1:])), index)
+            column.addWidget(self.answers.button(index))
+        self.answers.idClicked.connect(lambda index: self._fill(self._answers[index]))
+        column.addWidget(self.other, alignment=Qt.AlignmentFlag.AlignLeft)
+        return column
+
+    def _form(self, needed: tuple[str, ...]) -> QWidget:
+        grid = QGridLayout(form := QWidget())
+        grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(8)
         grid.setColumnMinimumWidth(1, 170)
         grid.setColumnStretch(2, 1)
@@ -53,17 +104,17 @@ class ReadingDialog(QDialog):
             grid.addWidget(field.label, row, 0)
             grid.addWidget(field.input, row, 1)
             grid.addWidget(label(field.option.help, "caption", wrap=True), row, 2)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(16)
-        layout.setContentsMargins(16, 16, 16, 16)
-        layout.addWidget(self.story)
-        layout.addLayout(grid)
-        layout.addWidget(self.problem)
-        layout.addWidget(buttons)
-        self._fill(start)
-        self.setMinimumWidth(WIDTH)
-        self.resize(WIDTH + 80, layout.totalHeightForWidth(WIDTH + 80))
-        self.fields[needed[0] if needed else "activation"].input.setFocus()
+        return form
+
+    def _unfold(self) -> None:
+        self.other.hide()
+        self.form.show()
+        self.reset.show()
+        self._fit()
+
+    def _fit(self) -> None:
+        width = max(WIDTH, self._layout.minimumSize().width())
+        self.resize(width, self._layout.totalHeightForWidth(width))
 
     def _fill(self, reading: Reading) -> None:
         for key, field in self.fields.items():
@@ -73,12 +124,15 @@ class ReadingDialog(QDialog):
     def _check(self) -> None:
         try:
             self.reading = Reading.parse({key: field.value for key, field in self.fields.items()})
-            self.problem.setText("Whatever is left on auto is settled by trial flights.")
         except InputError as error:
             self.reading = None
             self.problem.setText(str(error))
-        set_role(self.problem, "muted" if self.reading else "problem")
+        self.problem.setVisible(self.reading is None)
         self.fly.setEnabled(self.reading is not None)
+        self.answers.setExclusive(False)  # An exclusive group never lets go of its last choice.
+        for button, answer in zip(self.answers.buttons(), self._answers, strict=False):
+            button.setChecked(answer == self.reading)
+        self.answers.setExclusive(True)
 
 
 def ask_reading(parent: QWidget | None, path: Path, outcome: Pilot | Unclear) -> Reading | None:

@@ -1,164 +1,138 @@
-"""Settles what a foreign file leaves unsaid, by flying its plausible readings."""
+"""Settles what a foreign file leaves unsaid, or asks.
 
-from collections.abc import Iterator, Sequence
+A higher score is no evidence, because a poor pilot often flies better misread. Flights only rule
+a reading out, when another lands reliably and it does not.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-from typing import get_args
+from itertools import accumulate, pairwise, product
+from typing import NamedTuple
 
-from studio.formats.contents import Draft
+from studio.formats.contents import Candidate
 from studio.formats.foreign import damage_explained
-from studio.formats.reading import Hidden, Output, Reading, Unclear
-from studio.formats.stack import Stack
+from studio.formats.reading import Reading, Unclear, differences
 from studio.policy import Network
 from studio.seeds import validation_seeds
-from studio.sim.engine import Engine, Halt
-from studio.task import Task
+from studio.sim.engine import Halt
+from studio.task import Outcome, Task
 
-TRAINED = 0.0  # Untrained networks, and misread ones, average -100 or less.
-# A middling pilot can fly some 30 points better when misread, so a rare reading must win by more.
-RARE = 50.0
-UNHINTED = 10.0  # for a usual reading that goes against a hint
-HEAT_EPISODES, FINAL_EPISODES, FINALISTS = 8, 64, 3
-MAX_GUESSES = 160
-MAX_HEAT_WEIGHTS = 6_000_000  # over all guesses, which keeps the heats to about a second
-MAX_TRIAL_WEIGHTS = 1_500_000  # in one network
-LARGE = 200_000  # weights, beyond which the final is a quarter as long
+RELIABLY, MOSTLY, SELDOM = 0.8, 0.7, 0.5  # shares of flights that land
+# A reading that averages this much is never ruled out. A half-trained pilot, above all a
+# continuous one, may hover until its time is up, and land when misread.
+SAFE_MEAN = {"discrete": 150, "continuous": 0}
+ALIVE, HOPELESS = -50, -100  # Untrained and scrambled networks average -100 or less.
+FIRST_EPISODES, EPISODES = 8, 128  # Only a reading that shows some life flies the rest.
+MAX_TRIALS, MAX_TRIAL_WEIGHTS = 200, 6_000_000  # in all, which keeps first flights to a second
 
 
 @dataclass(frozen=True, eq=False)
 class _Guess:
-    draft: Draft
-    activation: Hidden
-    output: Output
-    doubt: float
-
-    @property
-    def reading(self) -> Reading:
-        activation = self.activation if len(self.draft.reading.layers) > 2 else "auto"
-        return self.draft.reading.model_copy(
-            update={"activation": activation, "output": self.output}
-        )
-
-    @property
-    def handicap(self) -> float:
-        return self.doubt + UNHINTED * (self.draft.customary not in ("auto", self.activation))
-
-    @property
-    def weights(self) -> int:
-        return sum(a * b for a, b in pairwise(self.draft.reading.layers))
-
-    @property
-    def words(self) -> str:
-        outputs = {"argmax": "", "clip": "clipped throttles", "tanh": "tanh on the throttles"}
-        said = outputs[self.output]
-        if said and self.draft.reading.layers[-1] == 4:
-            said += " (the first two of four outputs)"
-        hidden = f"{self.activation} hidden layers" if self.reading.activation != "auto" else ""
-        return " and ".join(filter(None, (hidden, said))) or "a linear policy"
-
-    def network(self, front: Stack) -> Network:
-        with damage_explained("a network"):
-            stack = self.draft.build(front, self.activation)
-            if self.output != "argmax" and stack.width == 4:  # means, then spreads
-                stack = stack.columns(0, 2)
-            return (stack.activated("tanh") if self.output == "tanh" else stack).network()
-
-
-@dataclass(frozen=True, eq=False)
-class Settled:
-    network: Network
+    candidate: Candidate
     reading: Reading
-    notes: tuple[str, ...]
+    likely: bool
+
+    def network(self) -> Network:
+        with damage_explained("a network"):
+            stack, output = self.candidate.build(self.reading.activation), self.reading.output
+            if output in ("clip", "tanh") and stack.width == 4:  # means, then spreads
+                stack = stack.columns(0, 2)
+            return (stack.activated("tanh") if output == "tanh" else stack).network()
 
 
-def _guesses(draft: Draft, given: Reading) -> Iterator[_Guess]:
-    def doubt(choice: str, hint: str, usual: Sequence[str]) -> float:
-        return RARE if choice not in usual else 0 if hint in ("auto", choice) else UNHINTED
-
-    sizes = draft.reading.layers
-    activations: dict[Hidden, float] = {
-        name: doubt(name, draft.activation, ("relu", "tanh"))
-        for name in get_args(Hidden)[1:]
-        if name == given.activation or (given.activation == "auto" and name != "linear")
-    }
-    outputs: dict[Output, float] = {"argmax": 0, "tanh": RARE, "clip": RARE + UNHINTED}
-    if sizes[-1] == 2:
-        outputs = {name: doubt(name, draft.output, ("clip", "tanh")) for name in ("clip", "tanh")}
-    if len(sizes) == 2:
-        activations = {"linear": 0}
-    for activation, extra in activations.items():
-        for output, more in outputs.items():
-            if given.admits(output=output):
-                yield _Guess(draft, activation, output, draft.doubt + extra + more)
+class _Trial(NamedTuple):
+    landed: float
+    mean: float
+    fails: bool
+    digest: int
+    """The same for two copies of a network."""
 
 
-def _race(
-    guesses: Sequence[_Guess], front: Stack, engine: Engine, halt: Halt
-) -> list[tuple[_Guess, float]]:
-    """The finalists and their validation means, the most believable first."""
+def _guesses(candidate: Candidate, given: Reading) -> Iterator[_Guess]:
+    def choices(told: str, likely: Sequence[str], possible: Sequence[str]) -> dict[str, bool]:
+        if not likely or told != "auto":
+            return {told if likely else "auto": True}
+        return {name: name in likely for name in (*likely, *possible)}
 
-    def fly(entrants: Sequence[_Guess], episodes: int) -> list[tuple[_Guess, float]]:
-        means = []
-        for guess in entrants:
-            network = guess.network(front)
+    four = candidate.reading.layers[-1] == 4
+    hidden = choices(given.activation, candidate.activations, ("relu", "tanh"))
+    last = choices(given.output, candidate.outputs, ("tanh", "clip") if four else ())
+    for activation, output in product(hidden, last):
+        if four or output != "argmax":
+            chosen = {"activation": activation, "output": output, "statistics": given.statistics}
+            likely = candidate.usual and hidden[activation] and last[output]
+            yield _Guess(candidate, candidate.reading.model_copy(update=chosen), likely)
+
+
+def _fly(guesses: Sequence[_Guess], halt: Halt) -> dict[_Guess, _Trial]:
+    """As many as are quick to try, on validation seeds so that the test stays independent."""
+    from studio.sim.fast.engine import FastEngine
+
+    totals = accumulate(sum(a * b for a, b in pairwise(g.reading.layers)) for g in guesses)
+    trials = {}
+    with FastEngine() as engine:
+        for guess in guesses[: min(sum(t <= MAX_TRIAL_WEIGHTS for t in totals), MAX_TRIALS)]:
+            network = guess.network()
             task = Task(actions="continuous" if network.continuous else "discrete")
-            flown = engine.score(task, network, validation_seeds(episodes), halt=halt)
-            means.append((guess, float(flown.returns.mean())))
-        return sorted(means, key=lambda pair: pair[0].handicap - pair[1])
-
-    totals = accumulate(guess.weights for guess in guesses[:MAX_GUESSES])
-    heats = fly(guesses[: sum(total <= MAX_HEAT_WEIGHTS for total in totals)], HEAT_EPISODES)
-    # The two best of the least doubtful always have a place, in case their heats were unlucky.
-    favourites = [guess for guess, _ in heats if guess.doubt == guesses[0].doubt][:2]
-    finalists = list(dict.fromkeys([*(guess for guess, _ in heats[:FINALISTS]), *favourites]))
-    return fly(finalists, _final_episodes(guesses[0]))
-
-
-def _final_episodes(likeliest: _Guess) -> int:
-    return FINAL_EPISODES // 4 if likeliest.weights > LARGE else FINAL_EPISODES
+            for episodes in FIRST_EPISODES, EPISODES:
+                flown = engine.score(task, network, validation_seeds(episodes), halt=halt)
+                landed, mean = (flown.outcomes == Outcome.LANDED).mean(), flown.returns.mean()
+                if not landed and mean < ALIVE:
+                    break
+            fails = landed <= SELDOM and mean < SAFE_MEAN[task.actions]
+            digest = hash((network.shape, network.alone.genes.tobytes()))
+            trials[guess] = _Trial(landed, mean, bool(fails), digest)
+    return trials
 
 
-def _differences(guesses: Sequence[_Guess]) -> tuple[str, ...]:
-    readings = [guess.reading for guess in guesses]
-    return tuple(
-        key for key in Reading.model_fields if len({getattr(r, key) for r in readings}) > 1
+def _remaining(likely: list[_Guess], trials: Mapping[_Guess, _Trial]) -> list[_Guess]:
+    """The distinct readings that flights leave standing, the likeliest first."""
+    most, first = max(trials[guess].landed for guess in likely), likely[0]
+    # Clipping and tanh differ so little that either may land where the other, the true one, hovers.
+    standing = {
+        (guess.candidate, guess.reading.activation)
+        for guess in likely
+        if not (most >= RELIABLY and trials[guess].fails)
+        if not (most >= MOSTLY and trials[guess].mean < HOPELESS)
+    }
+    if first.candidate.recognised and trials[first].landed == most >= MOSTLY:
+        standing = {(first.candidate, first.reading.activation)}
+    left = [guess for guess in likely if (guess.candidate, guess.reading.activation) in standing]
+    bar = max(ALIVE, *(trials[guess].mean + 100 for guess in likely))
+    left += [guess for guess, trial in trials.items() if trial.mean > bar]
+    most = max(trials[guess].landed for guess in left)
+    left.sort(key=lambda guess: (trials[guess].landed < most - 0.2, trials[guess].mean < ALIVE))
+    digests = [trials[guess].digest for guess in left]
+    return [left[digests.index(digest)] for digest in dict.fromkeys(digests)]
+
+
+def settle(
+    candidates: Sequence[Candidate], unknown: str, given: Reading, halt: Halt
+) -> tuple[Network, list[Reading], list[str]]:
+    """The one network that remains, its reading then the other likely ones, and notes."""
+    guesses = sorted(
+        (g for c in candidates for g in _guesses(c, given)), key=lambda g: not g.likely
     )
-
-
-def settle(drafts: Sequence[Draft], front: Stack, given: Reading, halt: Halt | None) -> Settled:
-    """The reading that flies best. If none flies, the only likely one, or else `Unclear`."""
-    guesses = sorted((g for d in drafts for g in _guesses(d, given)), key=lambda g: g.doubt)
     if not guesses:
-        raise Unclear("it has two outputs, and argmax needs four", ("output",), given)
-    best = guesses[0]
-    network = best.network(front)
-    if len(guesses) == 1:
-        return Settled(network, best.reading, (best.draft.note, f"It flies with {best.words}."))
-    likely = [guess for guess in guesses if guess.doubt == best.doubt]
-    trouble, nearest = "it is too large for trial flights", best
-    if best.weights <= MAX_TRIAL_WEIGHTS:
-        from studio.sim.fast.engine import FastEngine
-
-        with FastEngine() as engine:
-            (nearest, mean), *others = _race(guesses, front, engine, halt or Halt())
-        if mean >= TRAINED:
-            note = (
-                f"Assumed {nearest.words}, after trial flights: validation mean {mean:.0f} over "
-                f"{_final_episodes(best)} episodes"
-            )
-            if others:
-                rival, score = others[0]
-                which = rival.words if rival.draft is nearest.draft else "another arrangement"
-                note += f", against {score:.0f} for {which}"
-            return Settled(
-                nearest.network(front), nearest.reading, (nearest.draft.note, f"{note}.")
-            )
-        trouble = f"no reading flies like a trained pilot (the best averages {mean:.0f})"
-    if needed := _differences(likely):
-        raise Unclear(
-            f"it does not say how its weights are to be read, and {trouble}",
-            needed,
-            nearest.reading if nearest in likely else best.reading,
-        )
-    note = f"Assumed {best.words}. Trial flights could not confirm that: {trouble}."
-    return Settled(network, best.reading, (best.draft.note, note))
+        raise Unclear("it has two outputs, and argmax needs four", ("output",))
+    likely = [guess for guess in guesses if guess.likely] or guesses
+    trials = _fly(guesses, halt) if guesses[1:] else {}
+    best, *rivals = _remaining(likely, trials) if trials.keys() >= set(likely) else likely
+    network, answers = best.network(), [guess.reading for guess in (best, *rivals)]
+    if unknown and not given.said:
+        needed = differences(answers) or ("activation" if best.candidate.activations else "layers",)
+        raise Unclear(f"it has {unknown}, so only its weights can be read", needed, answers)
+    if needed := differences(answers):
+        why = "trial flights cannot tell" if likely[-1] in trials else "it is too large to try"
+        raise Unclear(f"it does not say how its weights are to be read, and {why}", needed, answers)
+    keys = {"activation", "output", *differences([each.reading for each in candidates])}
+    keys -= set() if network.continuous else {"output"}
+    notes, others = [*best.candidate.notes], [g.reading for g in likely if g is not best]
+    if words := best.reading.words(keys & given.said.keys()):
+        notes.append(f"It flies with {words}, as you said.")
+    if words := best.reading.words(keys - given.said.keys()):
+        flown = others and not best.candidate.recognised
+        why = "no other likely reading lands reliably" if flown else "its structure suggests"
+        notes.append(f"Assumed {words}, as {why}.")
+    notes += [f"Assumed that its weights tell all, though it has {unknown}."] * bool(unknown)
+    return network, [best.reading, *others], notes

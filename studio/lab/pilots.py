@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from os import PathLike
+from os import PathLike, fsencode
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from studio.formats import onnx_export
 from studio.formats.genome import KEY, SUFFIX, dump_genome, parse_genome
 from studio.formats.limits import read_file
 from studio.formats.reading import Reading, Unclear
+from studio.formats.refusals import TENSORFLOW
 from studio.lab.names import CHAMPION, display_name
 from studio.pilot import Pilot
 from studio.policy import Policy
@@ -21,10 +22,11 @@ from studio.typed import find_name
 
 FILE_SUFFIXES = (
     SUFFIX, ".zip", ".pth", ".pt", ".h5", ".hdf5", ".keras", ".onnx", ".safetensors", ".npy",
-    ".npz", ".pkl",
+    ".npz", ".pkl", ".gz",
 )  # fmt: skip
 """What pilots' files are usually called. It is their content that decides how they are read."""
 
+_LOGS = (".", "evaluations.", "train_eval_metrics.")  # how names begin that are never pilots'
 _WRITERS = {SUFFIX: dump_genome, onnx_export.SUFFIX: onnx_export.dump_onnx}
 
 
@@ -32,7 +34,12 @@ _WRITERS = {SUFFIX: dump_genome, onnx_export.SUFFIX: onnx_export.dump_onnx}
 class GuessedPilot(Pilot):
     """One whose file left something unsaid, so that another `Reading` could change it."""
 
-    reading: Reading = field(default_factory=Reading)
+    answers: tuple[Reading, ...] = field(kw_only=True)
+    """Its reading, and then the others that were likely."""
+
+    @property
+    def reading(self) -> Reading:
+        return self.answers[0]
 
 
 def bundled_pilots() -> dict[str, Path]:
@@ -41,7 +48,7 @@ def bundled_pilots() -> dict[str, Path]:
 
 def is_companion(path: Path) -> bool:
     """Whether this is a file that is read along with a model, and is no pilot by itself."""
-    from studio.formats.sb3 import is_statistics
+    from studio.formats.vecnormalize import is_statistics
 
     return path.name.endswith(onnx_export.SUFFIX + onnx_export.DATA_SUFFIX) or is_statistics(path)
 
@@ -57,12 +64,19 @@ def _file_in(folder: Path) -> Path:
     }.items():
         if (folder / name).exists():
             raise InputError(f"Cannot open {folder}: {cause}.")
-    files = [
-        path
-        for path in sorted(folder.iterdir())
-        if path.suffix.lower() in FILE_SUFFIXES
-        and not (is_companion(path) or path.name.startswith((".", "evaluations.")))
-    ]
+    from studio.formats.foreign import TENSORFLOW_NAMES
+
+    paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith(_LOGS)]
+    files = [p for p in paths if p.suffix.lower() in FILE_SUFFIXES and not is_companion(p)]
+    if not files and (folder / "snapshots").is_dir():  # a repository in Hugging Face's cache
+        main = folder / "refs" / "main"
+        current = main.read_bytes().strip() if main.is_file() else b""
+        for snapshot in sorted((folder / "snapshots").iterdir()):
+            if current in (b"", fsencode(snapshot.name)):
+                return _file_in(snapshot)
+    files = files or sorted(folder.glob("*/policy.pth"))
+    if not files and any(TENSORFLOW_NAMES.fullmatch(path.name) for path in paths):
+        raise InputError(f"Cannot open {folder}: {TENSORFLOW}.")
     if len(files) != 1:
         cause = f"{len(files)} files that may be pilots; choose one" if files else "no pilot"
         raise InputError(f"Cannot open {folder}: it holds {cause}.")
@@ -76,7 +90,7 @@ def locate(source: str | PathLike[str]) -> tuple[Path, str]:
         if path.is_dir():
             return _file_in(path), display_name(path)
         if path.exists():
-            return path, path.stem
+            return path, Path(path.name.removesuffix(".gz")).stem
     if not (name := find_name(str(source), bundled := bundled_pilots())):
         raise InputError(
             f"Cannot open {source}: there is no such file. "
@@ -96,30 +110,27 @@ def _lander_note(version: int | None, path: Path) -> tuple[str, ...]:
 
 def _imported(content: bytes, path: Path, reading: Reading, halt: Halt | None) -> Pilot:
     # Imported here, so that opening a genome never waits for them.
-    from studio.formats.drafts import find_drafts
+    from studio.formats.candidates import find_candidates
     from studio.formats.foreign import damage_explained, read_foreign
+    from studio.formats.sb3 import FORMAT as SB3
     from studio.lab.guessing import settle
 
-    contents = read_foreign(content, path)
-    network, settled = contents.network, None
-    if network is None:
+    contents = read_foreign(content, path, reading.statistics)
+    if (network := contents.network) is None:
         with damage_explained("a file of weights"):
-            drafts = find_drafts(contents.arrays, reading)
-        settled = settle(drafts, contents.front, reading, halt)
-        network = settled.network
-    known: dict[str, Any] = {
-        "task": contents.task or Task(actions="continuous" if network.continuous else "discrete"),
-        "origin": {"format": contents.format},
-        "notes": (
-            f"Imported from {path.name.encode(errors='replace').decode()} ({contents.format}).",
-            *contents.notes,
-            *(settled.notes if settled else ()),
-            *_lander_note(contents.lander, path),
-        ),
-    }
-    if settled:
-        return GuessedPilot(network, **known, reading=settled.reading)
-    return Pilot(network, **known)
+            found = (
+                [contents.candidate] if contents.candidate else find_candidates(contents, reading)
+            )
+        network, answers, notes = settle(found, contents.unknown, reading, halt or Halt())
+    else:
+        answers, notes = [], []
+    task = contents.task or Task(actions="continuous" if network.continuous else "discrete")
+    source = f"Imported from {path.name.encode(errors='replace').decode()} ({contents.format})."
+    notes = [source, *contents.notes, *notes, *_lander_note(contents.lander, path)]
+    pilot = Pilot(network, task, "", {"format": contents.format}, tuple(notes))
+    if not answers and contents.format == SB3 and (pilot.assumed or reading.statistics):
+        answers = [Reading(statistics=reading.statistics)]
+    return GuessedPilot(**vars(pilot), answers=tuple(answers)) if answers else pilot
 
 
 def open_pilot(
@@ -139,13 +150,15 @@ def open_pilot(
             pilot = _imported(content, path, given, halt)
     except Unclear as error:
         wanted = (item.title.lower() for item in Reading.declared() if item.key in error.needed)
+        answers = [Reading.parse(given.said | answer.said) for answer in error.answers]
         message = f"Cannot fly {path} yet: {error}. Please give: {', '.join(wanted)}."
-        raise Unclear(message, error.needed, error.best) from error
+        raise Unclear(message, error.needed, answers) from error
     except InputError as error:
         raise InputError(f"Cannot open {path}: {error}.") from error
-    if given != Reading() and not isinstance(pilot, GuessedPilot):
-        unused = "The file says exactly what it computes, so the reading given was not used."
-        pilot = replace(pilot, notes=(*pilot.notes, unused))
+    used = pilot.reading.said if isinstance(pilot, GuessedPilot) else {}
+    if unused := [key for key in given.said if key not in used]:
+        note = f"The file leaves no choice of {' or '.join(unused)}, so the one given was not used."
+        pilot = replace(pilot, notes=(*pilot.notes, note))
     return replace(pilot, name=name)
 
 

@@ -69,8 +69,8 @@ def assert_acts_like(policy, values):
     np.testing.assert_allclose(policy(OBSERVATIONS), expected, atol=1e-4)
 
 
-def pilot_of(layers, activation, **world):
-    kinds = [activation] * (len(layers) - 1) + ["linear"]
+def pilot_of(layers, activation, last="linear", **world):
+    kinds = [activation] * (len(layers) - 1) + [last]
     network = Network([Layer(*arrays, kind) for arrays, kind in zip(layers, kinds, strict=True)])
     return Pilot(network, Task(actions="continuous" if network.continuous else "discrete", **world))
 
@@ -185,16 +185,16 @@ def discrete(count):
     return Made("gymnasium.spaces.discrete.Discrete", state={"n": np.int64(count)})
 
 
-def sb3_members(state, module="common.policies", actions=None, seen=None, last=None, **settings):
+def sb3_members(state, module="common.policies", actions=None, seen=None, data=(), **settings):
+    """`data` adds to the description, where arrays are pickled."""
+    extra = {k: _serialized(v) if isinstance(v, np.ndarray) else v for k, v in dict(data).items()}
     data = {
         "policy_class": {"__module__": module if "_" in module else f"stable_baselines3.{module}"},
         "policy_kwargs": settings,
         "observation_space": _serialized(seen or box(8, 2.5)),
         "action_space": _serialized(actions or discrete(4)),
     }
-    if last is not None:
-        data |= {"_last_obs": _serialized(np.full((1, 8), last)), "_last_original_obs": None}
-    return {"data": json.dumps(data).encode(), "policy.pth": torch_zip(state)}
+    return {"data": json.dumps(data | extra).encode(), "policy.pth": torch_zip(state)}
 
 
 def sb3(*args, **settings):
@@ -207,9 +207,10 @@ def ppo_state(layers):
     return critic | hidden | state_dict(layers[-1:], ["action_net"])
 
 
-def vecnormalize(mean, variance, clip=10.0, norm_obs=True):
+def vecnormalize(mean, variance, clip=10.0, norm_obs=True, count=0.0):
     home = "stable_baselines3.common"
-    running = Made(f"{home}.running_mean_std.RunningMeanStd", state={"mean": mean, "var": variance})
+    moments = {"mean": mean, "var": variance, "count": count}
+    running = Made(f"{home}.running_mean_std.RunningMeanStd", state=moments)
     state = {"obs_rms": running, "norm_obs": norm_obs, "clip_obs": clip, "epsilon": 1e-8}
     return dumps(Made(f"{home}.vec_env.vec_normalize.VecNormalize", state=state))
 

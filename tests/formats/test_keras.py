@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from studio.errors import InputError
-from studio.lab.pilots import GuessedPilot
+from studio.formats.reading import Unclear
 from tests.formats import samples
 from tests.formats.samples import assert_acts_like, keras_config, outputs, random_layers
 
@@ -49,11 +49,14 @@ def test_a_functional_models_critic_is_left_out(opened, pack):
 
 
 @PACKS
-def test_a_lambda_is_not_run_and_its_effect_is_found_by_flying(opened, pack):
+def test_a_lambda_is_not_run_and_is_asked_about(opened, pack):
     layers = samples.flying_layers("tanh")
-    pilot = opened(pack(layers, with_layer(layers, "Lambda", function="their code")))
+    content = pack(layers, with_layer(layers, "Lambda", function="their code"))
+    with pytest.raises(Unclear, match="Lambda") as unclear:
+        opened(content)
+    pilot = opened(content, **unclear.value.answers[0].said)
     assert_acts_like(pilot.policy, outputs(layers, "tanh"))
-    assert isinstance(pilot, GuessedPilot)
+    assert pilot.assumed
     assert "Lambda" in " ".join(pilot.notes)
 
 

@@ -73,12 +73,6 @@ def test_a_module_that_a_pickle_names_is_not_imported(opened, tmp_path, monkeypa
     assert "planted" not in sys.modules
 
 
-def test_a_whole_model_is_refused_with_the_line_that_saves_its_weights(opened):
-    model = Made("their_code.Net", state={"_modules": {}, "_parameters": state_dict(LAYERS)})
-    with pytest.raises(InputError, match=r"torch\.save\(model\.state_dict\(\)"):
-        opened(samples.torch_zip(model))
-
-
 PLAIN = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
     lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(st.text(), inner),

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from studio.errors import InputError
-from studio.lab.pilots import GuessedPilot, is_companion, open_pilot
+from studio.formats.reading import Unclear
+from studio.lab.pilots import GuessedPilot, open_pilot
 from tests.formats import samples
 from tests.formats.samples import (
-    OBSERVATIONS,
     assert_acts_like,
     box,
     outputs,
@@ -18,7 +18,6 @@ from tests.formats.samples import (
 
 DISCRETE = random_layers(8, 16, 12, 4)
 THROTTLES = [(3 * w, b) for w, b in random_layers(8, 16, 12, 2)]
-MEAN, VARIANCE = np.random.default_rng(1).uniform(0.1, 1, (2, 8))
 
 
 def test_an_old_ppo_with_a_shared_net(opened):
@@ -66,11 +65,15 @@ def test_each_algorithm_squashes_as_it_does(opened, module, state, settings, act
 
 
 @pytest.mark.parametrize("part", ["activation_fn", "features_extractor_class"])
-def test_a_model_with_custom_code_is_tried_by_flying(opened, part):
+def test_a_model_with_custom_code_is_asked_about(opened, part):
     layers = samples.flying_layers("relu")
-    pilot = opened(sb3(ppo_state(layers), **{part: "<class '__main__.Mine'>"}))
+    relu = {"activation_fn": "<class 'torch.nn.modules.activation.ReLU'>"}
+    content = sb3(ppo_state(layers), **relu | {part: "<class '__main__.Mine'>"})
+    with pytest.raises(Unclear, match="a custom") as unclear:
+        opened(content)
+    pilot = opened(content, **unclear.value.answers[0].said)
     assert_acts_like(pilot.policy, outputs(layers, "relu"))
-    assert isinstance(pilot, GuessedPilot)
+    assert pilot.assumed
 
 
 @pytest.mark.parametrize(
@@ -85,44 +88,6 @@ def test_a_model_with_custom_code_is_tried_by_flying(opened, part):
 def test_another_environments_model_is_refused(opened, spaces):
     with pytest.raises(InputError, match="another environment"):
         opened(sb3(ppo_state(THROTTLES), **spaces))
-
-
-@pytest.mark.parametrize("clip", [0.8, 10.0, np.inf])
-@pytest.mark.parametrize(
-    "name",
-    ["vecnormalize.pkl", "vec_normalize.pkl", "m_9/vecnormalize.pkl", "m_vecnormalize_9.pkl"],
-)
-def test_statistics_beside_a_model_are_folded_in(opened, tmp_path, name, clip):
-    (tmp_path / "m_vecnormalize_1.pkl").write_bytes(samples.vecnormalize(-MEAN, VARIANCE))
-    (path := tmp_path / name).parent.mkdir(exist_ok=True)
-    path.write_bytes(samples.vecnormalize(MEAN, VARIANCE, clip))
-    pilot = opened(sb3(ppo_state(THROTTLES), actions=box(2), last=-0.3), "m_9.zip")
-    seen = ((OBSERVATIONS - MEAN) / np.sqrt(VARIANCE)).clip(-clip, clip)
-    assert_acts_like(pilot.policy, outputs(THROTTLES, "tanh", seen))
-    assert is_companion(path)
-
-
-@pytest.mark.parametrize(("norm_obs", "last"), [(False, None), (True, 0.0)])
-def test_statistics_that_the_model_never_saw_are_left_out(opened, tmp_path, norm_obs, last):
-    (tmp_path / "vecnormalize.pkl").write_bytes(samples.vecnormalize(MEAN, VARIANCE, 5, norm_obs))
-    pilot = opened(sb3(ppo_state(DISCRETE), last=last))
-    assert_acts_like(pilot.policy, outputs(DISCRETE, "tanh"))
-    assert "not used" in " ".join(pilot.notes)
-
-
-def test_statistics_are_known_by_their_content(opened, tmp_path):
-    (tmp_path / "env.pkl").write_bytes(samples.vecnormalize(MEAN, VARIANCE))
-    (tmp_path / "replay.pkl").write_bytes(samples.dumps([1, 2]))
-    assert "as env.pkl says" in " ".join(opened(sb3(ppo_state(DISCRETE), last=-0.3)).notes)
-
-
-def test_missing_or_damaged_statistics_are_never_flown_without(opened, tmp_path):
-    content = sb3(ppo_state(DISCRETE), last=-0.3)
-    with pytest.raises(InputError, match=r"Put its vecnormalize\.pkl beside it"):
-        opened(content)
-    (tmp_path / "vecnormalize.pkl").write_bytes(samples.vecnormalize(MEAN, VARIANCE)[:200])
-    with pytest.raises(InputError, match=r"vecnormalize\.pkl beside it is damaged"):
-        opened(content)
 
 
 def test_a_model_opens_from_its_folder_zipped_or_not(tmp_path):

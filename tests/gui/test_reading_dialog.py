@@ -26,6 +26,23 @@ def test_it_shows_what_was_assumed_and_takes_a_change(qtbot, guessed):
     assert dialog.reading == Reading()
 
 
+def test_a_question_is_answered_in_one_click(qtbot, tmp_path):
+    state = samples.state_dict(samples.random_layers(8, 16, 4))
+    (path := tmp_path / "weights.pth").write_bytes(samples.torch_zip(state))
+    with pytest.raises(Unclear) as unclear:
+        open_pilot(path)
+    qtbot.addWidget(dialog := ReadingDialog(None, path, unclear.value))
+    dialog.show()
+    first, second = dialog.answers.buttons()
+    assert (first.text(), first.isChecked()) == ("Relu hidden layers (likeliest)", True)
+    assert dialog.reading == unclear.value.answers[0] and not dialog.form.isVisible()
+    second.click()
+    assert open_pilot(path, dialog.reading).policy.shape.activations[0] == "tanh"
+    qtbot.mouseClick(dialog.other, Qt.MouseButton.LeftButton)
+    dialog.fields["activation"].input.setCurrentText("elu")
+    assert dialog.form.isVisible() and dialog.answers.checkedButton() is None
+
+
 def test_it_asks_for_layer_sizes_and_takes_only_sound_ones(qtbot, tmp_path):
     genes = samples.flat(samples.random_layers(8, 601, 599, 4))
     (path := tmp_path / "genes.npy").write_bytes(samples.npy(genes))

@@ -10,7 +10,7 @@ from studio.lab.pilots import GuessedPilot, open_pilot, save_pilot
 from studio.seeds import FIRST_TRAINING, FIRST_VALIDATION
 from studio.sim.engine import Halt
 from studio.sim.fast.engine import FastEngine
-from tests.formats import samples
+from tests.formats import learners, samples
 from tests.formats.samples import assert_acts_like, flying_layers, outputs, random_layers
 
 
@@ -27,35 +27,56 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 def test_what_was_assumed_is_said_and_can_be_repeated(saved, activation):
-    pilot = open_pilot(path := saved(flying_layers(activation, continuous=True)))
+    pilot = open_pilot(path := saved(flying_layers(activation)))
     assert pilot.reading.activation == activation
-    assert f"Assumed {activation} hidden layers and " in " ".join(pilot.notes)
+    assert f"Assumed {activation} hidden layers, as no other" in " ".join(pilot.notes)
     again = open_pilot(path, pilot.reading)
     np.testing.assert_array_equal(again.policy.alone.genes, pilot.policy.alone.genes)
     assert again.policy.shape == pilot.policy.shape
 
 
-def test_a_rare_activation_is_chosen_when_only_it_flies(saved):
+def test_a_rare_activation_is_never_chosen_by_flight(saved):
     (w1, b1), (w2, b2) = flying_layers("tanh")  # tanh(x) = 2 sigmoid(2x) - 1
-    pilot = open_pilot(saved([(2 * w1, 2 * b1), (2 * w2, b2 - w2.sum(0))]))
-    assert pilot.reading.activation == "sigmoid"
+    with pytest.raises(Unclear) as unclear:
+        open_pilot(saved([(2 * w1, 2 * b1), (2 * w2, b2 - w2.sum(0))]))
+    assert {answer.activation for answer in unclear.value.answers} == {"relu", "tanh"}
 
 
-def test_a_near_tie_goes_to_tanh_beside_a_critic(tmp_path):
-    (w1, b1), (w2, b2) = flying_layers("relu", continuous=True)
-    # Small positive inputs, for which tanh and relu nearly agree.
-    layers = [(w1 / 200, b1 / 1000), (w2 * 200, b2 + 16 * w2.sum(0))]
-    state = samples.sequence("actor", layers) | samples.sequence("critic", random_layers(8, 9, 1))
-    (path := tmp_path / "ppo.pth").write_bytes(samples.torch_zip(state))
-    assert open_pilot(path).reading.activation == "tanh"
+def test_a_named_activation_is_never_overruled_by_flight(tmp_path):
+    state = samples.state_dict(layers := flying_layers("tanh"))
+    (path := tmp_path / "a.pth").write_bytes(samples.torch_zip(state | {"activation": "elu"}))
+    with pytest.raises(Unclear) as unclear:
+        open_pilot(path)
+    assert [answer.activation for answer in unclear.value.answers] == ["tanh", "elu"]
+    state = samples.state_dict(layers := random_layers(8, 16, 4))
+    path.write_bytes(samples.torch_zip(state | {"activation": "Tanh"}))
+    assert_acts_like(open_pilot(path).policy, outputs(layers, "tanh"))
+
+
+def test_readings_that_both_land_are_asked_about(saved):
+    with pytest.raises(Unclear) as unclear:
+        open_pilot(saved(flying_layers("relu", continuous=True)))
+    assert unclear.value.needed == ("output",)
+    assert {(x.activation, x.output) for x in unclear.value.answers} == {
+        ("relu", "clip"),
+        ("relu", "tanh"),
+    }
+
+
+def test_no_network_of_any_skill_is_read_wrongly_without_a_question(tmp_path):
+    tally = learners.survey(60, tmp_path)
+    assert {result for *_, result in tally} - {"asked, first answer", "asked, later answer"} == {
+        "right"
+    }
+    assert len({kind[:3] for kind in tally}) == 8  # both landers, activations and skills
 
 
 def test_trials_use_only_validation_seeds(saved, monkeypatch):
     flown, score = [], FastEngine.score
 
-    def watched(engine, task, policy, seeds):
+    def watched(engine, task, policy, seeds, **options):
         flown.extend(seeds)
-        return score(engine, task, policy, seeds)
+        return score(engine, task, policy, seeds, **options)
 
     monkeypatch.setattr(FastEngine, "score", watched)
     open_pilot(saved(flying_layers("relu")))
@@ -64,10 +85,10 @@ def test_trials_use_only_validation_seeds(saved, monkeypatch):
 
 def test_when_nothing_flies_the_user_is_asked_and_obeyed(saved):
     path = saved(layers := random_layers(8, 16, 2))
-    with pytest.raises(Unclear, match="no reading flies like a trained pilot") as unclear:
+    with pytest.raises(Unclear, match="trial flights cannot tell") as unclear:
         open_pilot(path)
     assert unclear.value.needed == ("activation", "output")
-    assert unclear.value.best.layers == (8, 16, 2)
+    assert unclear.value.answers[0].layers == (8, 16, 2)
     policy = studio.load_policy(path, activation="tanh", output="tanh")
     assert_acts_like(policy, np.tanh(outputs(layers, "tanh")))
 
@@ -76,7 +97,7 @@ def test_the_users_choice_beats_the_trials(saved):
     layers = flying_layers("relu")
     pilot = open_pilot(saved(layers), Reading(activation="tanh"))
     assert pilot.policy.shape.activations == ("tanh", "linear")
-    assert "could not confirm" in " ".join(pilot.notes)
+    assert "as you said" in " ".join(pilot.notes) and not pilot.assumed
 
 
 def test_a_network_too_large_to_try_is_asked_about(saved, monkeypatch):

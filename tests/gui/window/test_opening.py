@@ -70,7 +70,7 @@ def test_train_from_this_genome(user, tmp_path):
 
 
 def test_an_import_says_what_was_assumed_and_can_be_read_another_way(user, tmp_path):
-    layers = open_pilot("ga").policy.layers
+    layers = open_pilot("dqn").policy.layers
     arrays = [array for layer in layers for array in (layer.weights, layer.bias)]
     np.savez(path := tmp_path / "foreign.npz", *arrays)
     user.drop(path)

@@ -37,7 +37,6 @@ STATES = {
     "dueling": state_dict(
         [*ACTOR[:2], *CRITIC[2:], *ACTOR[2:]], ["fc1", "fc2", "v1", "v2", "adv1", "adv2"]
     ),
-    "numbered heads": state_dict([*ACTOR, CRITIC[-1]]),
     "past nine": state_dict(ACTOR, ["fc8", "fc9", "fc10", "fc11"]),
     "by letter": {f"{'Wb'[i]}{n}": pair[i] for i in (0, 1) for n, pair in enumerate(ACTOR)},
 }
@@ -81,10 +80,20 @@ def test_two_whole_networks_are_never_mixed_and_either_can_be_chosen(opened):
         opened(content, network="third")
 
 
+def test_a_layer_that_may_be_the_critics_is_asked_about(opened):
+    content = samples.torch_zip(state_dict([*ACTOR, CRITIC[-1]]))
+    with pytest.raises(Unclear) as unclear:
+        opened(content, activation="tanh")
+    networks = [answer.network for answer in unclear.value.answers]
+    assert networks == ["fc1,fc2,fc3,fc4", "fc1,fc3,fc4", "fc1,fc2,fc4"]
+    pilot = opened(content, **unclear.value.answers[2].said)
+    assert_acts_like(pilot.policy, outputs([*ACTOR[:2], ACTOR[3]], "tanh"))
+
+
 def test_a_spread_is_left_out_and_hints_at_the_squashing(opened):
     layers, head = random_layers(8, 16, 2), random_layers(16, 2, seed=3)
     sac = state_dict([layers[0], *head, layers[1]], ["fc", "log_std", "mu"])
-    ppo = state_dict(layers) | {"log_std": np.zeros(2, "f4")}
+    ppo = state_dict(layers) | {"actor_logstd": np.zeros((1, 2), "f4")}
     for state, squash in (sac, np.tanh), (ppo, np.array):
         pilot = opened(samples.torch_zip(state), activation="relu")
         assert_acts_like(pilot.policy, squash(outputs(layers, "relu")))
@@ -101,7 +110,10 @@ def test_normalisation_layers_are_applied(opened, kind):
     else:
         mean, variance = hidden.mean(1, keepdims=True), hidden.var(1, keepdims=True)
     hidden = np.maximum((hidden - mean) / np.sqrt(variance + 1e-5) * scale - shift, 0)
-    pilot = opened(samples.torch_zip(state), activation="relu", output="clip")
+    with pytest.raises(Unclear) as unclear:
+        opened(samples.torch_zip(state), activation="relu", output="clip")
+    assert [answer.norm for answer in unclear.value.answers] == ["before", "after"]
+    pilot = opened(samples.torch_zip(state), activation="relu", output="clip", norm="before")
     assert_acts_like(pilot.policy, outputs([last], "relu", hidden))
 
 
@@ -119,7 +131,7 @@ def test_a_recurrent_network_is_refused(opened):
 
 
 def test_a_reading_that_contradicts_the_layers_is_questioned(opened):
-    with pytest.raises(Unclear, match="8-16-16-16-4, stored outputs-by-inputs"):
+    with pytest.raises(Unclear, match="8-16-16-16-4 units and outputs-by-inputs"):
         opened(samples.torch_zip(state_dict(ACTOR)), layers="32,32")
 
 
@@ -145,7 +157,7 @@ def test_the_studys_genomes_are_known_by_their_size(opened, count):
     layers = random_layers(8, 256, 256, count)
     pilot = opened(samples.npy(samples.flat(layers).astype("f8")))
     assert_acts_like(pilot.policy, np.tanh(outputs(layers, "tanh")))
-    assert "could not confirm" in " ".join(pilot.notes)
+    assert pilot.assumed
 
 
 def test_unusual_sizes_are_asked_for(opened):
@@ -156,5 +168,7 @@ def test_unusual_sizes_are_asked_for(opened):
             opened(content, layers=wrong)
         assert "layers" in unclear.value.needed
     for sizes in "37,23,11", "8x37x23x11x4":
-        pilot = opened(content, layers=sizes, activation="relu", layout="inputs-by-outputs")
+        pilot = opened(
+            content, layers=sizes, activation="relu", layout="inputs-by-outputs", biases="after"
+        )
         assert_acts_like(pilot.policy, outputs(layers, "relu"))
