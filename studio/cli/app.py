@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from studio import __version__
+from studio.cli.encoding import print_in_any_encoding
 
 # Each command's module and function.
 COMMANDS = {
@@ -26,6 +27,7 @@ Without a command, `lander-studio [PATH]...` opens the window with those genomes
 
 
 def run(arguments: list[str]) -> None:
+    print_in_any_encoding()
     first = arguments[0] if arguments else ""
     if first.lower() in COMMANDS and not (first not in COMMANDS and Path(first).exists()):
         first = first.lower()

@@ -2,12 +2,14 @@
 
 import sys
 
+from studio.cli.encoding import print_in_any_encoding
 from studio.errors import StudioError
 
 
 def demo() -> None:
     from studio.cli.window import missing_libraries, obstacle, open_window
 
+    print_in_any_encoding()
     if not (cause := obstacle()):
         open_window([])
         return

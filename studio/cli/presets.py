@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from studio.cli.encoding import as_ascii
 from studio.lab import config
 
 
@@ -23,6 +24,7 @@ def presets(
     print(f'preset = "{chosen.preset}"')
     for option in (option for group in chosen.groups for option in group.declared()):
         help = f"{option.help} Allowed: {option.allowed}." if option.allowed else option.help
+        help = as_ascii(help)  # Windows redirects in its code page, and TOML is UTF-8.
         print("", *textwrap.wrap(help, 98, initial_indent="# ", subsequent_indent="# "), sep="\n")
         given = option.key in settings
         print(

@@ -32,10 +32,13 @@ def show_window(paths: Sequence[Path]) -> QWidget:
     application()
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
+    from studio.gui.error_log import ErrorLog
     from studio.gui.window import Window
 
     sys.setswitchinterval(1e-4)  # A Q-learner needs the GIL at every step, even within a frame.
+    log = ErrorLog(application())
     window = Window(paths)
+    log.caught.connect(window.parts.banner.complain)
     window.show()
     gc.freeze()
     # Qt objects must die on the GUI thread, so only it collects.

@@ -6,11 +6,22 @@ from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QToolButton, QWidget
 
 from studio.errors import InputError
 from studio.files import data_folder
+from studio.gui.icons import icon
 from studio.lab.exports import check_export
+
+# The buttons of Qt's file dialog, whose own icons are black on any theme.
+_BUTTONS = {
+    "backButton": "back",
+    "forwardButton": "forward",
+    "toParentButton": "up",
+    "newFolderButton": "new",
+    "listModeButton": "list",
+    "detailModeButton": "details",
+}
 
 
 def preferences() -> QSettings:
@@ -69,7 +80,11 @@ def ask_open_paths(parent: QWidget, title: str, *, folder: bool = False) -> list
 
 
 def _dialog(parent: QWidget, title: str) -> QFileDialog:
-    return QFileDialog(parent, title, str(preferences().value("folder", str(Path.home()))))
+    dialog = QFileDialog(parent, title, str(preferences().value("folder", str(Path.home()))))
+    for name, picture in _BUTTONS.items():  # A system's own dialog has none of these.
+        if button := dialog.findChild(QToolButton, name):
+            button.setIcon(icon(picture, dialog.palette().text().color().name()))
+    return dialog
 
 
 def _answer(dialog: QFileDialog) -> list[Path]:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
 
 from studio.gui.choosers import ask_open_paths, recall_list
 from studio.gui.docks import Docks
-from studio.gui.help import show_about, show_shortcuts
+from studio.gui.help import show_about, show_glossary, show_shortcuts
 from studio.gui.icons import icon
 from studio.gui.parts import Parts
 from studio.gui.saving import Saver
@@ -103,6 +103,7 @@ class Commands:
             ],
             "&Help": [
                 [
+                    make("&What the words mean", partial(show_glossary, window), "Shift+F1"),
                     make("&Keyboard shortcuts", partial(show_shortcuts, window), "F1"),
                     make("&About Lander Studio", partial(show_about, window)),
                 ]
@@ -154,7 +155,7 @@ class Commands:
             self._parts.banner.note(
                 "\n".join(notes), self.reread if self.reread.isEnabled() else None
             )
-        else:
+        elif not bundled or self._parts.banner.property("role") == "note":
             self._parts.banner.hide()
 
     def _reread(self) -> None:

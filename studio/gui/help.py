@@ -1,4 +1,4 @@
-"""The Help menu's two pages."""
+"""The Help menu's pages."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QMessage
 
 from studio import __version__
 from studio.files import data_folder
+from studio.gui.glossary import TERMS
 from studio.gui.widgets import label
 
 _WITH_FOCUS = {
@@ -34,6 +35,27 @@ _WITH_FOCUS = {
 }
 
 
+def _page(window: QMainWindow, title: str) -> tuple[QDialog, QGridLayout]:
+    dialog = QDialog(window)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    grid = QGridLayout(dialog)
+    grid.setHorizontalSpacing(28)
+    grid.setVerticalSpacing(4)
+    grid.setContentsMargins(24, 12, 24, 20)
+    return dialog, grid
+
+
+def show_glossary(window: QMainWindow) -> None:
+    dialog, grid = _page(window, "What the words mean")
+    grid.setVerticalSpacing(10)
+    grid.setContentsMargins(24, 20, 24, 20)
+    for row, (term, meaning) in enumerate(TERMS.items()):
+        grid.addWidget(label(term, "strong"), row, 0)
+        grid.addWidget(label(meaning, "muted"), row, 1)
+    dialog.show()
+
+
 def show_shortcuts(window: QMainWindow) -> None:
     menus = window.menuBar().findChildren(QMenu)
     anywhere = {
@@ -42,13 +64,7 @@ def show_shortcuts(window: QMainWindow) -> None:
         for action in menu.actions()
         if not action.shortcut().isEmpty()
     }
-    dialog = QDialog(window)
-    dialog.setWindowTitle("Keyboard shortcuts")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    grid = QGridLayout(dialog)
-    grid.setHorizontalSpacing(28)
-    grid.setVerticalSpacing(4)
-    grid.setContentsMargins(24, 12, 24, 20)
+    dialog, grid = _page(window, "Keyboard shortcuts")
     for column, sections in enumerate([{"Anywhere": anywhere}, _WITH_FOCUS]):
         row = -1
         for heading, keys in sections.items():

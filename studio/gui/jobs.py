@@ -7,6 +7,7 @@ from contextlib import closing
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
 from studio.errors import Halted, StudioError
+from studio.gui.error_log import unexpected
 from studio.sim.engine import Halt
 
 type Work = Callable[[Halt], object]
@@ -141,7 +142,7 @@ class Job(QObject):
             case StudioError() as error:
                 self.failed.emit(str(error))
             case bug:
-                self.failed.emit(f"Something went wrong: {type(bug).__name__}: {bug}")
+                self.failed.emit(unexpected(bug))
                 raise bug
 
 

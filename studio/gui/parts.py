@@ -153,9 +153,10 @@ class Parts(QObject):
         self.offer_settings(config)
         self.notified.emit("The settings are in the form. Change any, and press Start.")
 
-    def _forget(self, run: Run) -> None:
-        self.spotlight.drop_tests(run)
-        if run == self.training.run:
+    def _forget(self, runs: list[Run]) -> None:
+        for run in runs:
+            self.spotlight.drop_tests(run)
+        if self.training.run in runs:
             self.training.leave()
 
     def _offer_rivals(self) -> None:

@@ -37,7 +37,9 @@ class Saver(QObject):
             kinds = {".onnx": "ONNX graph"} if onnx else {SUFFIX: "Genome"}
             if isinstance(pilot.policy, Network):
                 kinds[".onnx"] = "ONNX graph"
-            path = ask_save_path(self._window, "Save champion", pilot.name, kinds)
+            source = self._parts.opener.sources.get(pilot.name)
+            sources = [source] if source else []
+            path = ask_save_path(self._window, "Save champion", pilot.name, kinds, sources)
             self._write(path, partial(save_pilot, pilot))
 
     def settings(self) -> None:

@@ -21,10 +21,10 @@ def make_engine(name: str, threads: int | None = None) -> Engine:
     return FastEngine(threads) if name == "fast" else GymEngine(threads)
 
 
-def _ancestor(config: Config) -> Network | None:
+def _ancestor(config: Config, pilot: Pilot | None) -> Network | None:
     if not config.start_from:
         return None
-    pilot = open_pilot(config.start_from)
+    pilot = pilot or open_pilot(config.start_from)
     if not isinstance(pilot.policy, Network):
         raise InputError(
             f"Only a network can be evolved further, and {pilot.name} is {pilot.policy.summary}."
@@ -37,9 +37,13 @@ def _ancestor(config: Config) -> Network | None:
     return pilot.policy
 
 
-def make_trainer(config: Config) -> Trainer[Any]:
-    """Raises an InputError for settings that cannot be trained, before anything is allocated."""
-    return TRAINERS[config.trainer](config.options, config.task, config.run.seed, _ancestor(config))
+def make_trainer(config: Config, start_from: Pilot | None = None) -> Trainer[Any]:
+    """Raises an InputError for settings that cannot be trained, before anything is allocated.
+
+    `start_from` is the pilot that the config names, where the caller has already opened it.
+    """
+    ancestor = _ancestor(config, start_from)
+    return TRAINERS[config.trainer](config.options, config.task, config.run.seed, ancestor)
 
 
 def create_run(config: Config, folder: Path | None = None) -> Run:

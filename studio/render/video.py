@@ -1,19 +1,19 @@
 """Flights as GIF or MP4."""
 
-import os
 import subprocess
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 from PIL import Image, ImageChops
 
 from studio.errors import InputError, StudioError
-from studio.files import replacing
+from studio.files import replacing, write_file
 from studio.render.camera import Size
 from studio.render.colours import Colours
 from studio.render.scene import Scene
@@ -42,6 +42,8 @@ def check_video(path: Path, size: Size | None = None) -> Size:
             f"Cannot write {path}: MP4 needs the video extra. Write a .gif instead, "
             'or in the project folder run: pip install ".[video]"'
         )
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no such folder.")
     size = size or SIZES[kind]
     if not all(a <= b <= c for a, b, c in zip(SMALLEST, size, LARGEST[kind], strict=True)):
         wanted, least, most = (f"{w}x{h}" for w, h in (size, SMALLEST, LARGEST[kind]))
@@ -53,13 +55,15 @@ def check_video(path: Path, size: Size | None = None) -> Size:
 
 def write_video(
     shots: Sequence[Shot], path: Path, colours: Colours, halt: Halt, size: Size | None = None
-) -> Iterator[float]:
+) -> Generator[float]:
     """Write at the speed of life, in the format of the suffix. Yields the fraction done."""
     scene = Scene(shots, check_video(path, size), colours)
-    with replacing(path) as scratch:
-        if path.suffix.lower() == ".gif":
-            yield from _gif(scene, scratch, halt)
-        else:
+    if path.suffix.lower() == ".gif":
+        # In memory, so that however the long drawing ends, there is no half of a file to tidy.
+        yield from _gif(scene, content := BytesIO(), halt)
+        write_file(path, content.getvalue())
+    else:
+        with replacing(path) as scratch:
             yield from _mp4(scene, scratch, halt)
 
 
@@ -88,7 +92,7 @@ def _palette(scene: Scene) -> Image.Image:
     return palette
 
 
-def _gif(scene: Scene, file: Path | BytesIO, halt: Halt) -> Iterator[float]:
+def _gif(scene: Scene, file: BytesIO, halt: Halt) -> Iterator[float]:
     palette, (width, height) = _palette(scene), scene.size
     # A fixed grain hides the bands in the sky, and unlike error diffusion it does not crawl.
     grain = np.tile(_BAYER // 3, (height // 4 + 1, width // 4 + 1))[:height, :width]
@@ -129,16 +133,30 @@ def _mp4(scene: Scene, file: Path, halt: Halt) -> Iterator[float]:
         "-i - -c:v libx264 -preset veryfast -crf 17 -pix_fmt yuv420p -movflags +faststart "
         "-vf scale=out_color_matrix=bt709 -colorspace bt709"
     )
-    command = [get_ffmpeg_exe(), *options.split(), str(file.absolute())]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as encoder:
+    with TemporaryFile() as log:
+        try:
+            command = [get_ffmpeg_exe(), *options.split(), str(file.absolute())]
+            encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
+        except (OSError, RuntimeError) as error:
+            raise StudioError(
+                f"The MP4 encoder, FFmpeg, cannot start ({error}). Write a .gif instead."
+            ) from error
         assert encoder.stdin
         length = duration(scene.shots)
-        with suppress(OSError):  # It has stopped listening, and its exit status will say so.
-            for time in range(length):
-                halt.check()
-                scene.draw(time)
-                encoder.stdin.write(scene.pixels)
-                yield time / length
-        complaint = encoder.communicate()[1].decode(errors="replace").strip()
-    if encoder.returncode:
-        raise StudioError(f"The MP4 encoder failed: {complaint.partition(os.linesep)[0]}")
+        try:
+            with suppress(OSError), encoder.stdin:  # If it stops listening, its status says why.
+                for time in range(length):
+                    halt.check()
+                    scene.draw(time)
+                    encoder.stdin.write(scene.pixels)
+                    yield time / length
+            halt.check()  # Ctrl-C reaches the encoder too.
+            encoder.wait()
+        finally:
+            encoder.kill()
+            encoder.wait()
+        if encoder.returncode or not file.stat().st_size:
+            log.seek(0)
+            said = log.read(2000).decode(errors="replace").strip().splitlines()
+            cause = said[0] if said else f"FFmpeg ended with status {encoder.returncode}."
+            raise StudioError(f"The MP4 encoder failed: {cause}")

@@ -1,4 +1,5 @@
 import re
+import shutil
 from io import BytesIO
 
 import numpy as np
@@ -69,6 +70,29 @@ def test_a_failed_encoder_leaves_the_earlier_file(crash, tmp_path, monkeypatch):
     with pytest.raises(StudioError, match="MP4 encoder failed"):
         list(write_video([Shot(crash)], path, DARK, Halt()))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("fault", ["missing", "unstartable", "silent"])
+def test_an_encoder_that_cannot_work_is_explained(crash, tmp_path, monkeypatch, fault):
+    ffmpeg = pytest.importorskip("imageio_ffmpeg")
+
+    def find():
+        if fault == "missing":
+            raise RuntimeError("No ffmpeg exe could be found.")
+        return str(tmp_path / "ffmpeg") if fault == "unstartable" else shutil.which("true")
+
+    if fault == "silent" and not find():
+        pytest.skip("no program here that does nothing")
+    monkeypatch.setattr(ffmpeg, "get_ffmpeg_exe", find)
+    with pytest.raises(StudioError, match=r"MP4 encoder.*FFmpeg"):
+        list(write_video([Shot(crash)], tmp_path / "flight.mp4", DARK, Halt(), SIZE))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_gif_that_is_cut_off_at_any_moment_leaves_nothing(crash, tmp_path):
+    for _ in write_video([Shot(crash)], tmp_path / "flight.gif", DARK, Halt(), SIZE):
+        assert not list(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == ["flight.gif"]
 
 
 def test_mp4_without_the_extra_says_how_to_get_it(tmp_path, monkeypatch):

@@ -1,11 +1,12 @@
 """The runs on the list, and which are ticked."""
 
-from collections.abc import Iterable, Mapping
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count, filterfalse, groupby
 from math import inf
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QStandardItem, QStandardItemModel
 
 from studio.errors import StudioError
@@ -66,7 +67,7 @@ class RunsModel(QStandardItemModel):
     def refresh(self, run: Run) -> None:
         """Read a run again, adding it if it is new."""
         if not (run.folder / CONFIG).is_file():
-            self.remove(run)
+            self.remove([run])
             return
         # A sweep's cell that was only looked at is not worth a lasting place on the list.
         lasting = not is_sweep(run.folder.parent) or (run == self._current and self._training)
@@ -75,20 +76,43 @@ class RunsModel(QStandardItemModel):
         self._put(Entry.read(run))
         self.listed.emit()
 
-    def remove(self, run: Run) -> None:
-        if run.folder in self._rows:
-            self.tick([run], False)
-            self.removeRow(self.row_of(run))
-            del self._rows[run.folder], self.entries[run.folder]
-            remember_list(
-                "runs", [kept for kept in recall_list("runs") if Path(kept) != run.folder]
-            )
-            self.listed.emit()
+    def remove(self, runs: Iterable[Run]) -> None:
+        if not (folders := {run.folder for run in runs} & self._rows.keys()):
+            return
+        self.tick(map(Run, folders), False)
+        rows = sorted((self._rows.pop(folder)[NAME].row() for folder in folders), reverse=True)
+        for _, neighbours in groupby(enumerate(rows), sum):
+            block = [row for _, row in neighbours]
+            self.removeRows(block[-1], len(block))
+        for folder in folders:
+            del self.entries[folder]
+        remember_list("runs", [kept for kept in recall_list("runs") if Path(kept) not in folders])
+        self.listed.emit()
 
     def tick(self, runs: Iterable[Run], ticked: bool) -> None:
-        for run in runs:
-            state = Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
-            self._rows[run.folder][NAME].setCheckState(state)
+        """However many there are, `ticked` is emitted once."""
+        folders = [run.folder for run in runs if (run.folder in self.ticks) != ticked]
+        state = Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+        free = filterfalse(set(self.ticks.values()).__contains__, count())
+        with self._repainting_once():
+            for folder in folders:
+                self._rows[folder][NAME].setCheckState(state)
+                if ticked:
+                    self.ticks[folder] = next(free)
+                else:
+                    del self.ticks[folder]
+        if folders:
+            self.ticked.emit()
+
+    @contextmanager
+    def _repainting_once(self) -> Iterator[None]:
+        """For changes to the look of many rows. Each would otherwise cost a round of signals."""
+        with QSignalBlocker(self):
+            yield
+        if rows := self.rowCount():
+            self._writing = True
+            self.dataChanged.emit(self.index(0, NAME), self.index(rows - 1, WHEN))
+            self._writing = False
 
     def set_current(self, run: Run | None, training: bool) -> None:
         earlier, self._current, self._training = self._current, run, training
@@ -98,14 +122,20 @@ class RunsModel(QStandardItemModel):
     def set_swatches(self, swatches: Mapping[Path, int]) -> None:
         """The colours that the runs are drawn in."""
         earlier, self._swatches = self._swatches, swatches
-        for folder in (earlier.keys() | swatches.keys()) & self.entries.keys():
-            if earlier.get(folder) != swatches.get(folder):
-                self._put(self.entries[folder])
+        if swatches != earlier:
+            with self._repainting_once():
+                for folder in (earlier.keys() | swatches.keys()) & self.entries.keys():
+                    self._rows[folder][NAME].setIcon(self._swatch(folder))
 
     def set_colours(self, colours: Colours) -> None:
         self._colours = colours
-        for entry in self.entries.values():
-            self._put(entry)
+        with self._repainting_once():
+            for entry in self.entries.values():
+                self._put(entry)
+
+    def _swatch(self, folder: Path) -> QIcon:
+        colour = self._swatches.get(folder)
+        return QIcon() if colour is None else icon("swatch", self._colours.run(colour))
 
     def _fill(self, entries: list[Entry]) -> None:
         for entry in entries:
@@ -123,8 +153,7 @@ class RunsModel(QStandardItemModel):
         name.setText(entry.name)
         name.setData(entry.name.casefold().rstrip("0123456789") + _number(entry.name), _SORT)
         name.setFont(font(13, bold=current))
-        swatch = self._swatches.get(folder)
-        name.setIcon(QIcon() if swatch is None else icon("swatch", colours.run(swatch)))
+        name.setIcon(self._swatch(folder))
         mean = entry.score.estimate.mean if entry.score else -inf
         score.setText(f"{round(mean)}{'*' * bool(entry.world)}" if entry.score else "")
         score.setData(mean, _SORT)
@@ -156,9 +185,7 @@ class RunsModel(QStandardItemModel):
             return
         run = self.run_at(item.row())
         if (item.checkState() == Qt.CheckState.Checked) != (run.folder in self.ticks):
-            if self.ticks.pop(run.folder, None) is None:
-                self.ticks[run.folder] = next(c for c in count() if c not in self.ticks.values())
-            self.ticked.emit()
+            self.tick([run], run.folder not in self.ticks)
         elif item.text() != self.entries[run.folder].name:
             try:
                 run.rename(item.text())

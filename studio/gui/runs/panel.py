@@ -1,22 +1,26 @@
 """The list of runs, and what can be done to them."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import QFile, QModelIndex, Qt, QUrl, Signal
+from PySide6.QtCore import QModelIndex, Qt, QUrl, Signal
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTreeView, QWidget
 
 from studio.errors import StudioError
 from studio.gui.boxes import vbox
+from studio.gui.jobs import Job
 from studio.gui.runs.model import NAME, SCORE, WHEN, RunsModel
+from studio.gui.runs.trash import Trashed, trash_runs
 from studio.gui.widgets import label
-from studio.lab.run import Run, locked
+from studio.lab.run import Run
 
 
 class RunsPanel(QWidget):
     open_requested = Signal(object)
     settings_copied = Signal(object)
     deleted = Signal(object)
+    """A list of runs."""
     failed = Signal(str)
     notified = Signal(str)
 
@@ -24,6 +28,13 @@ class RunsPanel(QWidget):
         super().__init__()
         self._model = model
         self._ticking = False
+        self._trashing = ""
+        """The name of the run on its way to the trash, if there is just one."""
+        self.trash = Job(self)
+        self.trash.progressed.connect(self.notified.emit)
+        self.trash.finished.connect(self._deleted)
+        self.trash.failed.connect(self.failed)
+        self.trash.busy_changed.connect(self._refresh)
         self.view = view = QTreeView(rootIsDecorated=False, uniformRowHeights=True, indentation=0)
         view.setModel(model)
         view.setAccessibleName("Runs")
@@ -61,13 +72,18 @@ class RunsPanel(QWidget):
         self._relist()
 
     def selected(self) -> list[Run]:
-        return [
-            self._model.run_at(index.row()) for index in self.view.selectionModel().selectedRows()
-        ]
+        return [self._model.run_at(row) for row in self._selected_rows()]
 
     def select(self, run: Run) -> None:
-        if run.folder in self._model.entries and run not in self.selected():
-            self.view.setCurrentIndex(self._model.index(self._model.row_of(run), NAME))
+        if run.folder in self._model.entries:
+            index = self._model.index(self._model.row_of(run), NAME)
+            if not self.view.selectionModel().isSelected(index):
+                self.view.setCurrentIndex(index)
+
+    def _selected_rows(self) -> list[int]:
+        """Qt's `selectedRows` takes time in the square of their number, once a sort splits them."""
+        ranges = self.view.selectionModel().selection().toList()
+        return sorted({row for part in ranges for row in range(part.top(), part.bottom() + 1)})
 
     def _action(self, text: str, slot: Callable[[], None], keys: str = "") -> QAction:
         action = QAction(text, self, shortcut=QKeySequence(keys))
@@ -85,9 +101,10 @@ class RunsPanel(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        count = len(self.view.selectionModel().selectedRows())
+        count = len(self._selected_rows())
         for action in self.view.actions():
             action.setEnabled(count == 1 or (count > 1 and action in (self.compare, self.delete)))
+        self.delete.setEnabled(count > 0 and not self.trash.busy)
 
     def _clicked(self, index: QModelIndex) -> None:
         if not self._ticking and not QApplication.keyboardModifiers():
@@ -117,25 +134,16 @@ class RunsPanel(QWidget):
         self.notified.emit(f"This run is in {folder}")
 
     def _delete(self) -> None:
-        for run in self.selected():
-            name = run.name
-            try:
-                _trash(run)
-            except StudioError as error:
-                self.failed.emit(str(error))
-            else:
-                self._model.remove(run)
-                self.deleted.emit(run)
-                self.notified.emit(f"Moved {name} to the trash.")
+        runs = self.selected()
+        self._trashing = runs[0].name if len(runs) == 1 else ""
+        self._model.tick(runs, False)
+        self.trash.start(partial(trash_runs, runs))
 
-
-def _trash(run: Run) -> None:
-    if not run.folder.exists():
-        return
-    try:
-        with locked(run.folder):
-            pass
-    except StudioError as error:
-        raise StudioError(f"Pause {run.name} before deleting it. {error}") from error
-    if not (file := QFile(run.folder)).moveToTrash():
-        raise StudioError(f"Cannot move {run.folder} to the trash: {file.errorString()}.")
+    def _deleted(self, result: Trashed) -> None:
+        gone, problems = result
+        self._model.remove(gone)
+        self.deleted.emit(gone)
+        if gone:
+            self.notified.emit(f"Moved {self._trashing or f'{len(gone):,} runs'} to the trash.")
+        if problems:
+            self.failed.emit("\n".join(problems))

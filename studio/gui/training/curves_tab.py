@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QFrame,
     QGridLayout,
+    QLabel,
     QScrollArea,
     QToolButton,
     QWidget,
@@ -16,12 +17,14 @@ from PySide6.QtWidgets import (
 
 from studio.gui.boxes import hbox
 from studio.gui.figures.curves import Curve, curves
+from studio.gui.glossary import curve_meaning
 from studio.gui.jobs import Job
 from studio.gui.plots.figure import Chart, Figure
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
 from studio.gui.training.model import Training
 from studio.gui.training.timeline import MAX_ERAS, champion_at, iteration_at
+from studio.gui.widgets import label, tip
 from studio.render.colours import Colours
 
 _EMPTY = Chart("", empty="Press Start, and the learning curves will grow here.")
@@ -39,6 +42,7 @@ class CurvesTab(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self._training, self._colours = training, colours
         self.plots: dict[str, Plot] = {}
+        self.captions: dict[str, QLabel] = {}
         self.chips: dict[str, QToolButton] = {}
         self.chooser = QWidget()
         """A button for each chart, to go beside the tabs."""
@@ -116,14 +120,23 @@ class CurvesTab(QScrollArea):
             self._timer.start()
 
     def _rebuild(self, found: dict[str, Curve]) -> None:
-        old: list[QWidget] = [*self.plots.values(), *self.chips.values()]
+        old: list[QWidget] = [*self.plots.values(), *self.captions.values(), *self.chips.values()]
         for widget in old:
             widget.hide()
             widget.deleteLater()
-        self.plots, self.chips = {}, {}
+        self.plots, self.chips, self.captions = {}, {}, {}
+        unit = self._training.record.unit if self._training.record else ""
         for key, curve in found.items():
             plot = self.plots[key] = Plot(self._colours, _HINT * curve.timeline, self.widget())
-            plot.setMinimumHeight(190)
+            plot.setMinimumHeight(165)
+            meaning = curve_meaning(key, unit)
+            plot.setAccessibleDescription(" ".join(meaning))
+            caption = self.captions[key] = label(meaning[0], "caption", wrap=True)
+            caption.setToolTip(tip(*meaning))
+            caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+            caption.setContentsMargins(12, 0, 12, 4)
+            caption.setMinimumWidth(1)
+            caption.setParent(self.widget())
             if curve.timeline:
                 plot.picked.connect(self._pick)
             chip = self.chips[key] = QToolButton()
@@ -131,6 +144,7 @@ class CurvesTab(QScrollArea):
             chip.setCheckable(True)
             chip.setProperty("role", "chip")
             chip.setAccessibleName(f"Show {curve.name}")
+            chip.setToolTip(tip(*meaning))
             chip.clicked.connect(partial(self._toggle, key))
             self._row.addWidget(chip)
         self._arrange()
@@ -144,11 +158,17 @@ class CurvesTab(QScrollArea):
         keys = self._on_show()
         across = ceil(len(keys) / ceil(len(keys) / 4)) if keys else 1
         self._blank.setVisible(not keys)
+        for row in range(self._grid.rowCount()):
+            self._grid.setRowStretch(row, 0)
         for key, plot in self.plots.items():
-            self._grid.removeWidget(plot)
-            if key in keys:
-                self._grid.addWidget(plot, *divmod(keys.index(key), across))
-            plot.setVisible(key in keys)
+            pair: list[QWidget] = [plot, self.captions[key]]
+            for below, widget in enumerate(pair):
+                self._grid.removeWidget(widget)
+                if key in keys:
+                    row, column = divmod(keys.index(key), across)
+                    self._grid.addWidget(widget, 2 * row + below, column)
+                    self._grid.setRowStretch(2 * row, 1)
+                widget.setVisible(key in keys)
             self.chips[key].setChecked(key in keys)
         for column in range(4):
             self._grid.setColumnStretch(

@@ -1,6 +1,7 @@
 """One input for one declared option. Numbers are typed, and checked exactly as `--set` is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
@@ -29,11 +30,23 @@ class Field:
                 "none" if option.optional or option.kind == "list" else option.allowed
             )
             box.textEdited.connect(lambda: edited())
+        self._explain()
+        self.label.setBuddy(self.input)
+
+    def enable_for(self, settings: Mapping[str, Any]) -> None:
+        """Grey it out if these settings leave it without effect."""
+        when = self.option.only_if
+        if when and (active := when.holds(settings)) != self.input.isEnabled():
+            self.label.setEnabled(active)
+            self.input.setEnabled(active)
+            self._explain("" if active else f"It has an effect only {when.words}.")
+
+    def _explain(self, idle: str = "") -> None:
+        option = self.option
         allowed = f"Allowed: {option.allowed}. " if option.bounds else ""
         for widget in self.label, self.input:
-            widget.setToolTip(tip(option.help, f"{allowed}In files: {option.key}"))
-        self.input.setAccessibleDescription(option.help)
-        self.label.setBuddy(self.input)
+            widget.setToolTip(tip(idle, option.help, f"{allowed}In files: {option.key}"))
+        self.input.setAccessibleDescription(f"{idle} {option.help}".strip())
 
     @property
     def value(self) -> object:

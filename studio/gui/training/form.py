@@ -15,12 +15,16 @@ from PySide6.QtWidgets import (
 
 from studio.errors import InputError
 from studio.gui.boxes import hbox, vbox
+from studio.gui.glossary import in_units
 from studio.gui.icons import EITHER_THEME, icon
+from studio.gui.jobs import Job
 from studio.gui.training.fields import Field
 from studio.gui.widgets import Choice, ShortLabel, label, link, set_role, tip
 from studio.lab.config import Config, make_config, presets
+from studio.lab.pilots import open_pilot
 from studio.lab.setup import make_trainer
 from studio.options import Option
+from studio.pilot import Pilot
 from studio.trainers import TRAINERS
 from studio.trainers.base import TrainerOptions
 
@@ -37,6 +41,11 @@ class Form(QWidget):
         """What the fields say, or None while they hold a mistake."""
         self.fields: dict[str, Field] = {}
         self._naming: dict[str, Any] = {}
+        self._start_pilot: Pilot | str | None = None
+        """The pilot to continue from, or why it did not open. None while it is being opened."""
+        self._job = Job(self)
+        self._job.finished.connect(self._take_pilot)
+        self._job.failed.connect(self._take_pilot)
         self.preset = Choice("Preset")
         for index, preset in enumerate(presets().values()):
             self.preset.addItem(preset.name, preset.name)
@@ -90,6 +99,11 @@ class Form(QWidget):
         if config.trainer != self._naming.get("trainer"):
             self._build(config)
         settings = config.settings()
+        if (source := config.start_from) and not (
+            source == self._naming.get("start_from") and isinstance(self._start_pilot, Pilot)
+        ):  # An import can take seconds, so it is opened once and not at every keystroke.
+            self._start_pilot = None
+            self._job.start(lambda halt: open_pilot(source, halt=halt))
         self._naming = {key: settings.get(key) for key in ("preset", "trainer", "start_from")}
         self.preset.choose(config.preset)
         self._about.setText(presets()[config.preset].description)
@@ -115,7 +129,8 @@ class Form(QWidget):
             # Options that every trainer inherits come after the trainer's own.
             inherited = TrainerOptions.model_fields
             for option in sorted(group.declared(), key=lambda option: option.key in inherited):
-                field = self.fields[option.key] = Field(option, partial(self._edited, option))
+                worded = in_units(option, TRAINERS[config.trainer].unit)
+                field = self.fields[option.key] = Field(worded, partial(self._edited, option))
                 grid = main if option.main else rest
                 grid.addWidget(field.label, row := grid.rowCount(), 0)
                 grid.addWidget(field.input, row, 1)
@@ -162,12 +177,28 @@ class Form(QWidget):
             self.fields[key].show(value)
         self._check()
 
+    def _take_pilot(self, outcome: Pilot | str) -> None:
+        self._start_pilot = outcome
+        self._check()
+
+    def _summary(self, config: Config) -> str:
+        if not config.start_from:
+            return make_trainer(config).summary
+        if isinstance(self._start_pilot, str):
+            raise InputError(self._start_pilot, key="start_from")
+        if self._start_pilot is None:
+            return f"Opening {Path(config.start_from).name}…"
+        return make_trainer(config, self._start_pilot).summary
+
     def _check(self) -> None:
         values = {key: field.value for key, field in self.fields.items()}
         self.config, wrong = None, None
         try:
             config = make_config(self._naming | values)
-            text = make_trainer(config).summary
+            settings = config.settings()
+            for field in self.fields.values():
+                field.enable_for(settings)
+            text = self._summary(config)
             self.config, text = config, text[:1].upper() + text[1:]
         except InputError as error:
             text, wrong = str(error), self.fields.get(error.key or "")

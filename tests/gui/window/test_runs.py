@@ -7,7 +7,9 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit
 
 from studio.gui.training.state import State
+from studio.lab.config import make_config
 from studio.lab.run import list_runs
+from studio.lab.setup import create_run
 
 ODD_NAME = "=1+1 <b>é</b>"
 
@@ -38,18 +40,43 @@ def test_the_list_sorts_opens_duplicates_and_reveals(launch, trained, monkeypatc
     assert opened == [QUrl.fromLocalFile(second.folder)]
 
 
-def test_deleting_goes_to_the_trash_but_spares_a_run_in_training(user, tmp_path, monkeypatch):
-    for name in "HOME", "XDG_DATA_HOME":
-        monkeypatch.setenv(name, str(tmp_path))
+def test_deleting_goes_to_the_trash_but_spares_a_run_in_training(user, trash):
     user.start_slowly()
     user.press("Del", user.parts.run_list.view)
+    user.wait(lambda: user.complaint)
     assert user.complaint.startswith("Pause ga-1") and list_runs()
     user.go("Pause")
     user.reach(State.PAUSED)
     user.press("Del", user.parts.run_list.view)
-    assert not list_runs() and user.training.state is State.IDLE
+    user.reach(State.IDLE)
+    assert not list_runs()
     assert user.parts.run_list.empty.isVisible()
-    assert list(tmp_path.glob("**/ga-1*/champion.genome"))
+    assert (trash / "ga-1" / "champion.genome").exists()
+
+
+def test_a_run_that_the_trash_refuses_stays_with_a_true_reason(launch, trained, monkeypatch):
+    monkeypatch.setattr("studio.gui.runs.trash.move_to_trash", lambda path: False)
+    run, user = trained(iterations=1), launch()
+    user.click_run(run)
+    user.press("Del", user.parts.run_list.view)
+    user.wait(lambda: user.complaint)
+    assert "no trash that you may use" in user.complaint and names(user) == ["ga-1"]
+
+
+def test_many_runs_are_selected_ticked_and_deleted_in_one_step(launch):
+    for _ in range(40):
+        create_run(make_config())
+    user = launch()
+    runs, view, signals = user.parts.runs, user.parts.run_list.view, []
+    user.wait(lambda: runs.rowCount() == 40)
+    runs.ticked.connect(lambda: signals.append("ticked"))
+    runs.listed.connect(lambda: signals.append("listed"))
+    user.press("Ctrl+A", view)
+    user.press("Space", view)
+    assert signals == ["ticked"] and sorted(runs.ticks.values()) == [*range(40)]
+    user.press("Del", view)
+    user.wait(lambda: not runs.rowCount())
+    assert signals == ["ticked", "ticked", "listed"] and not list_runs()
 
 
 def test_a_damaged_run_is_listed_as_such(launch, trained):

@@ -2,12 +2,13 @@ import base64
 import errno
 import os
 import re
+import shutil
 
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from studio.lab.config import read_config
-from studio.lab.pilots import open_pilot
+from studio.lab.pilots import bundled_pilots, open_pilot
 
 
 def test_the_report_stands_alone_and_tells_the_score(launch, trained, tmp_path):
@@ -78,3 +79,19 @@ def test_a_plot_copies_at_the_chosen_size_in_the_print_style(launch, trained):
     picture = QApplication.clipboard().image()
     assert picture.size().toTuple() == (900, 500) and picture.pixelColor(1, 1).name() == "#ffffff"
     QApplication.clipboard().clear()
+
+
+def test_no_export_replaces_a_runs_file_or_the_file_on_show(launch, trained, tmp_path):
+    run, refusals = trained(), []
+    source = shutil.copy(bundled_pilots()["es"], tmp_path / "mine.genome")
+    user = launch(source)
+    before = {path: path.stat().st_ino for path in (source, run.folder / "champion.genome")}
+
+    def read(box):
+        refusals.append(box.text())
+        box.accept()
+
+    user.answer(run.folder / "champion.genome", read, source, read, lambda dialog: dialog.reject())
+    user.press("Ctrl+S")
+    assert "belongs to the run" in refusals[0] and "being exported from" in refusals[1]
+    assert before == {path: path.stat().st_ino for path in before}
