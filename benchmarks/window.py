@@ -9,6 +9,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 from typing import Any
@@ -143,33 +144,40 @@ def made_up_runs(count: int, rows: int, preset: str = "ga") -> list[Any]:
 
     from studio.gui.figures.curves import SHARES
     from studio.lab import session
-    from studio.lab.checkpoint import Checkpoint
-    from studio.lab.run import EPISODE_LOG, HISTORY, Run
+    from studio.lab.run import Run, stored_settings
+    from studio.lab.run_writer import RunWriter
     from studio.lab.setup import create_run
-    from studio.lab.tables import append_rows
+    from studio.lab.tables import Log
 
     config = endless(preset).changed({"iterations": 1, "validation_episodes": 8})
     runs, rng = [first := create_run(config)], np.random.default_rng(0)
     list(session.train(first))
     for number in range(1, count):
         runs.append(Run(shutil.copytree(first.folder, first.folder.with_name(f"copy-{number}"))))
-        runs[-1].save_config(config.changed({"fuel_weight": 1 + number / 1000}))
-    logs = {HISTORY: first.history(), EPISODE_LOG: first.episode_log()}
     saved, x = first.checkpoint(), np.arange(1.0, rows + 1)
-    for run in runs if rows > 1 else ():
-        sizes = {}
-        for (name, log), field in zip(
-            logs.items(), ("history_bytes", "episode_log_bytes"), strict=True
-        ):
-            noisy = {
-                key: 280 - 500 * np.exp(-5 * x / rows) + rng.normal(0, 40, rows) for key in log
-            }
-            noisy |= {key: x for key in log if key in ("iteration", "episode", "episodes", "steps")}
-            noisy |= {key: rng.random(rows) / 4 for key in log if key in SHARES}
-            table = np.transpose(list(noisy.values())).round(3).tolist()
-            sizes[field] = append_rows(run.folder / name, 0, list(log), table) if log else 0
-        progress = saved.progress.model_copy(update=sizes | {"iteration": rows})
-        run.save_checkpoint(Checkpoint(progress, saved.state, saved.champion))
+
+    def noisy(log: Log) -> Log:
+        columns = {
+            key: 280 - 500 * np.exp(-5 * x / rows) + rng.normal(0, 40, rows) for key in log.names
+        }
+        columns |= {
+            key: x for key in log.names if key in ("iteration", "episode", "episodes", "steps")
+        }
+        columns |= {key: rng.random(rows) / 4 for key in log.names if key in SHARES}
+        return Log.of(columns) if columns else log
+
+    for number, run in enumerate(runs):
+        own = config.changed({"validate_every": 1 + number})
+        run.save_config(own)
+        RunWriter(run, saved).save(
+            replace(
+                saved,
+                progress=saved.progress.changed(iteration=rows),
+                settings=stored_settings(own),
+                history=noisy(saved.history),
+                episode_log=noisy(saved.episode_log),
+            )
+        )
     return runs
 
 

@@ -149,6 +149,11 @@ class Options(BaseModel):
         raise item.refusal(given.get(item.key), cause)
 
     @classmethod
+    def picked(cls, settings: Mapping[str, Any]) -> Self:
+        """`parse`, of those settings that belong to this group."""
+        return cls.parse({key: settings[key] for key in cls.model_fields if key in settings})
+
+    @classmethod
     def declared(cls) -> tuple[Option, ...]:
         return tuple(_declared(cls).values())
 

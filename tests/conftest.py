@@ -64,8 +64,8 @@ def first_step(fast):
     """Starts a trainer, and takes its first step."""
     from studio.sim.simulator import Simulator
 
-    def take(trainer):
-        simulator = Simulator(fast, trainer.task)
+    def take(trainer, **rewards):
+        simulator = Simulator(fast, trainer.task, **rewards)
         return trainer.step(trainer.start(simulator), 0, simulator)
 
     return take
@@ -109,7 +109,9 @@ def fingerprint():
 
     def take(run):
         genomes = {
-            str(p.relative_to(run.folder)): p.read_bytes() for p in run.folder.rglob("*.genome")
+            str(path.relative_to(run.folder)): path.read_bytes()
+            for path in run.folder.rglob("*.genome")
+            if path.parent.name != "earlier"
         }
         logs = [
             {name: column.tobytes() for name, column in log.items() if name != "seconds"}

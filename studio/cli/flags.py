@@ -27,6 +27,9 @@ Episodes = Annotated[int | None, Option(help="Stop at this many training episode
 Steps = Annotated[int | None, Option(help="Stop at this many environment steps in all.")]
 MaxSeconds = Annotated[float | None, Option(help="Stop after training this long, this time.")]
 Until = Annotated[float | None, Option(help="Stop early once the champion safely clears this.")]
+Patience = Annotated[
+    int | None, Option(help="Stop early after this many validations with no better champion.")
+]
 
 Preset = Annotated[str | None, Option(help="See `lander-studio presets`. The default is ga.")]
 Actions = Annotated[str | None, Option(metavar="discrete|continuous", help="Which lander.")]
@@ -40,7 +43,7 @@ Assignments = Annotated[
 ]
 
 WORLD = ("gravity", "wind", "wind_power", "turbulence")
-STOP = ("iterations", "episodes", "steps", "max_seconds", "until")
+STOP = ("iterations", "episodes", "steps", "max_seconds", "until", "patience")
 TRAINING = ("preset", "actions", "engine", "seed", *WORLD, *STOP)
 
 

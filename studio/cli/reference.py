@@ -3,7 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from studio.lab.config import Config, RunOptions, Stop, make_config, presets
+from studio.lab.budget import Stop
+from studio.lab.config import Config, RunOptions, make_config, presets
+from studio.objective import Objective
 from studio.options import Option
 from studio.task import Task
 from studio.trainers import TRAINERS
@@ -31,6 +33,7 @@ def reference() -> str:
     configs = [make_config({"preset": name}) for name in presets()]
     sections = {
         "The lander and its world": _table(Task.declared(), configs),
+        "The reward": _table(Objective.declared(), configs[:1]),
         "When to stop": _table(Stop.declared(), configs),
         "The run": _table(RunOptions.declared(), configs),
     }

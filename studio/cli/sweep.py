@@ -10,7 +10,7 @@ from studio.cli import flags
 from studio.cli.terminal import compile_first, halt_on_interrupt, progress_bar, report, say
 from studio.cli.train import paused
 from studio.errors import Halted, StudioError
-from studio.lab.config import Settings, overlay
+from studio.lab.budget import Settings, overlay
 from studio.lab.sweep import METRICS, Cell, Grid, Sweep, read_grid
 from studio.lab.sweeping import train_sweep, with_stop
 from studio.sim.engine import Halt
@@ -43,6 +43,7 @@ def sweep(
     steps: flags.Steps = None,
     max_seconds: flags.MaxSeconds = None,
     until: flags.Until = None,
+    patience: flags.Patience = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:

@@ -10,7 +10,8 @@ from studio.cli import flags
 from studio.cli.terminal import compile_first, halt_on_interrupt, progress_bar, report, say
 from studio.errors import Halted
 from studio.lab import session
-from studio.lab.config import Settings, make_config, read_config
+from studio.lab.budget import Settings
+from studio.lab.config import make_config, read_config
 from studio.lab.run import SWEEP, Run
 from studio.lab.setup import create_run, make_trainer
 from studio.sim.engine import Halt
@@ -36,6 +37,7 @@ def train(
     steps: flags.Steps = None,
     max_seconds: flags.MaxSeconds = None,
     until: flags.Until = None,
+    patience: flags.Patience = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -54,6 +56,7 @@ def resume(
     steps: flags.Steps = None,
     max_seconds: flags.MaxSeconds = None,
     until: flags.Until = None,
+    patience: flags.Patience = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:

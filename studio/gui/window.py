@@ -18,7 +18,7 @@ from studio.gui.theme import apply_theme
 from studio.gui.widgets import label
 from studio.lab.config import DEFAULT_PRESET
 from studio.lab.pilots import bundled_pilots
-from studio.lab.run import CONFIG
+from studio.lab.run import is_run
 from studio.lab.warmup import ensure_compiled
 from studio.render.colours import DARK, LIGHT, THEMES
 from studio.sim.engine import Halt
@@ -118,7 +118,7 @@ def _files(data: QMimeData) -> list[Path]:
 
 def _greeting(unfinished: str, has_paths: bool) -> Path:
     """The run that was left unfinished, or else a champion to admire."""
-    if unfinished and not has_paths and Path(unfinished, CONFIG).is_file():
+    if unfinished and not has_paths and is_run(Path(unfinished)):
         return Path(unfinished)
     bundled = bundled_pilots()
     return bundled.get(DEFAULT_PRESET, bundled["heuristic"])

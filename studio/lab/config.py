@@ -5,7 +5,6 @@ Settings are one flat mapping wherever users meet them: in TOML files, `--set` a
 
 import json
 import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +14,8 @@ import tomli_w
 
 from studio.errors import InputError
 from studio.files import explained, resource
+from studio.lab.budget import BUDGET_KEYS, Settings, Stop, over_preset, overlay
+from studio.objective import Objective
 from studio.options import Options, When, keyed, option
 from studio.task import Task
 from studio.trainers import TRAINERS
@@ -22,11 +23,10 @@ from studio.trainers.base import TrainerOptions
 from studio.trainers.evolution import Evolution
 from studio.typed import OFF, check_name, is_off, reads_two_ways
 
-type Settings = Mapping[str, Any]
-
 DEFAULT_PRESET = "ga"
 MAX_CONFIG_BYTES = 1_000_000
-BUDGET_KEYS = ("iterations", "episodes", "steps", "max_seconds")
+FILE_KEYS = {"start_from": "start.genome"}
+"""The settings that name a file, each with the name of a run's own copy."""
 _NAMING_KEYS = ("preset", "trainer", "start_from")
 
 
@@ -66,30 +66,6 @@ class RunOptions(Options):
     )
 
 
-class Stop(Options):
-    """When a run ends: at the first of these that it reaches."""
-
-    iterations: int | None = option(
-        None, "Iterations", "Stop after this many generations or blocks.", main=True, ge=1, le=10**9
-    )
-    episodes: int | None = option(
-        None, "Episodes", "Stop after this many training episodes.", main=True, ge=1, le=10**12
-    )
-    steps: int | None = option(
-        None, "Steps", "Stop after this many environment steps.", ge=1, le=10**15
-    )
-    max_seconds: float | None = option(
-        None, "Time limit", "Stop after training for this many seconds.", gt=0, le=10**7
-    )
-    until: float | None = option(
-        None,
-        "Until score",
-        "Stop early, once the champion's validation mean clears this by a safe margin.",
-        ge=-10_000,
-        le=400,
-    )
-
-
 @dataclass(frozen=True)
 class Config:
     preset: str
@@ -97,13 +73,14 @@ class Config:
     run: RunOptions
     task: Task
     options: TrainerOptions
+    objective: Objective
     stop: Stop
     start_from: str | None = None
     """The pilot that evolution continues from, as a path or a bundled name."""
 
     @property
     def groups(self) -> tuple[Options, ...]:
-        return self.task, self.options, self.stop, self.run
+        return self.task, self.options, self.objective, self.stop, self.run
 
     def settings(self) -> dict[str, Any]:
         """Every setting, as a file holds it. A budget or ancestor that is off is left out."""
@@ -116,33 +93,44 @@ class Config:
             if value is not None or key not in (*BUDGET_KEYS, "start_from")
         }
 
+    def recipe(self) -> dict[str, Any]:
+        """The settings that make it this run and no other: all but when it stops."""
+        return {k: v for k, v in self.settings().items() if k not in Stop.model_fields}
+
     def changed(self, changes: Settings) -> Config:
         return make_config(self.settings(), Task.with_implied(changes))
 
     @classmethod
-    def _parse(cls, values: dict[str, Any]) -> Self:
+    def parse(cls, settings: Settings) -> Self:
+        """From these settings alone. `make_config` lays them over their preset."""
+        values = dict(settings)
         preset, trainer, start_from = (values.pop(key, None) for key in _NAMING_KEYS)
         trainer = check_name("trainer", trainer, TRAINERS, "trainer")
+        preset = check_name("preset", preset or trainer, presets(), "preset")
         if not isinstance(start_from, str | None):
             raise InputError(
                 f"Option start_from cannot be {start_from!r} (it should be a path).",
                 key="start_from",
             )
-        models: list[Any] = [RunOptions, Task, TRAINERS[trainer].Options, Stop]
+        models: list[Any] = [RunOptions, Task, TRAINERS[trainer].Options, Objective, Stop]
         known = [*_NAMING_KEYS, *(key for model in models for key in model.model_fields)]
         for key in values:
             check_name(f"{trainer} option", key, known)
-        run, task, options, stop = (
-            model.parse({key: values[key] for key in model.model_fields if key in values})
-            for model in models
-        )
+        run, task, options, objective, stop = (model.picked(values) for model in models)
         if all(getattr(stop, key) is None for key in BUDGET_KEYS):
             raise InputError(
                 "A run needs a budget: give it iterations, episodes, steps or a time limit.",
                 key=next(key for key in BUDGET_KEYS if key in presets()[preset].settings),
             )
         return cls(
-            preset, trainer, run, task, options, stop, None if is_off(start_from) else start_from
+            preset,
+            trainer,
+            run,
+            task,
+            options,
+            objective,
+            stop,
+            None if is_off(start_from) else start_from,
         )
 
 
@@ -164,29 +152,12 @@ def presets() -> dict[str, Preset]:
     return {preset.name: preset for preset in found}
 
 
-def overlay(*layers: Settings) -> dict[str, Any]:
-    """Later settings win, and a budget replaces any earlier budget.
-
-    None, a blank and "none" are settings too: they switch an option off.
-    """
-    values: dict[str, Any] = {}
-    for layer in map(keyed, layers):
-        if not all(is_off(layer.get(key)) for key in BUDGET_KEYS):
-            values = without_budget(values)
-        values |= layer
-    return values
-
-
-def without_budget(settings: Settings) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key not in BUDGET_KEYS}
-
-
 def make_config(*layers: Settings) -> Config:
     """Lay settings over the preset that they name, and check them."""
     settings = overlay(*layers)
     named = settings.get("preset", settings.get("trainer", DEFAULT_PRESET))
     settings["preset"] = preset = check_name("preset", named, presets(), "preset")
-    return Config._parse(overlay(presets()[preset].settings, settings))
+    return Config.parse(over_preset(presets()[preset].settings, settings))
 
 
 def _real(text: str) -> float | str:

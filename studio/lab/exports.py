@@ -8,11 +8,23 @@ from pathlib import Path
 
 from studio.errors import InputError
 from studio.lab.names import CHAMPION
-from studio.lab.run import ANCESTOR, CHAMPIONS, CONFIG, EPISODE_LOG, HISTORY, LAST, SNAPSHOTS, SWEEP
+from studio.lab.run import (
+    ANCESTOR,
+    CHAMPIONS,
+    CONFIG,
+    EARLIER,
+    EPISODE_LOG,
+    HISTORY,
+    LAST,
+    RECORD,
+    SNAPSHOTS,
+    SWEEP,
+)
+from studio.lab.tensor_file import PAGES
 
 # No export has these suffixes, so they cover checkpoints, scores, names and locks.
 _STATE = ("*.safetensors", "*.json", "*.txt", "*.lock")
-_TRAINED = (HISTORY, CHAMPIONS, "checkpoint*", ".lock")
+_TRAINED = (HISTORY, CHAMPIONS, "checkpoint*", ".lock", RECORD)
 _RUN_FILES = (CONFIG, HISTORY, EPISODE_LOG, CHAMPION, LAST, ANCESTOR, *_STATE)
 
 
@@ -32,7 +44,7 @@ def _owner(path: Path) -> str | None:
     """Letter case is ignored, as it is by the file systems of Windows and macOS."""
     folder, name = path.parent, path.name.lower()
     with suppress(OSError):
-        if folder.name.lower() in (CHAMPIONS, SNAPSHOTS) and _is_run(folder.parent):
+        if folder.name.lower() in (CHAMPIONS, SNAPSHOTS, EARLIER, PAGES) and _is_run(folder.parent):
             return f"the run {folder.parent.name}"
         if any(fnmatchcase(name, own) for own in _RUN_FILES) and _is_run(folder):
             return f"the run {folder.name}"

@@ -14,6 +14,7 @@ from studio.formats.limits import read_file
 from studio.formats.reading import Reading, Unclear
 from studio.formats.refusals import TENSORFLOW
 from studio.lab.names import CHAMPION, display_name
+from studio.lab.run import Run, is_run
 from studio.pilot import Pilot
 from studio.policy import Policy
 from studio.sim.engine import Halt
@@ -140,6 +141,10 @@ def open_pilot(
 
     The last may take a second of trial flights, and raises `Unclear` if it needs a `reading`.
     """
+    run = Run(Path(source))
+    with explained("open", run.folder):
+        if is_run(run.folder) and not (run.folder / CHAMPION).exists() and (kept := run.champion()):
+            return kept
     path, name = locate(source)
     content, given = read_file(path), reading or Reading()
     header = content[8 : 8 + int.from_bytes(content[:8], "little")]

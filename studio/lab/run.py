@@ -1,32 +1,45 @@
-"""A run's folder. docs/files.md describes what is in it."""
+"""A run's folder, as it is read. docs/files.md describes what is in it.
+
+The checkpoint is the truth. The config, the CSV files and the genomes are for people to open, and
+stand in for it only where it is lost.
+"""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
-from itertools import count
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from math import inf
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from studio.errors import InputError, StudioError
-from studio.files import data_folder, explained, replacing, write_file
-from studio.formats.genome import SUFFIX
-from studio.lab.checkpoint import Checkpoint, Damaged, Progress, dump_checkpoint, read_checkpoint
-from studio.lab.config import Config, dump_settings, read_config
+from studio.files import data_folder, write_file
+from studio.formats.genome import SUFFIX, parse_genome
+from studio.lab.budget import Settings, Stop, has_budget
+from studio.lab.checkpoint import Champion, Checkpoint, Part, read_checkpoint
+from studio.lab.config import FILE_KEYS, Config, dump_settings, read_config, read_settings
 from studio.lab.evaluation import Estimate
+from studio.lab.migration import recovered_settings
 from studio.lab.names import CHAMPION, display_name, rename
-from studio.lab.tables import read_columns
+from studio.lab.progress import Progress
+from studio.lab.tables import Log, salvage
+from studio.lab.tensor_file import Damaged
+from studio.pilot import Pilot
 from studio.task import Array
 
 CONFIG = "config.toml"
 SWEEP = "sweep.toml"
 HISTORY = "history.csv"
 EPISODE_LOG = "episodes.csv"
-ANCESTOR = f"start{SUFFIX}"
+ANCESTOR = FILE_KEYS["start_from"]
 LAST = f"last{SUFFIX}"
-CHAMPIONS, SNAPSHOTS = "champions", "snapshots"
-_CHECKPOINTS = ("checkpoint.safetensors", "checkpoint.previous.safetensors")
-_SCORE = "score.json"
-_OURS = (HISTORY, EPISODE_LOG, CHAMPION, LAST, CHAMPIONS, SNAPSHOTS, _SCORE, *_CHECKPOINTS)
+CHAMPIONS, SNAPSHOTS, EARLIER = "champions", "snapshots", "earlier"
+CHECKPOINTS = ("checkpoint.safetensors", "checkpoint.previous.safetensors")
+SCORE = "score.json"
+RECORD = ".settings.json"
+"""A copy of the checkpoint's settings, which outlives it."""
 
 
 @dataclass(frozen=True)
@@ -39,47 +52,23 @@ class Score:
     """The fraction of episodes with each ending, by `Outcome.key`."""
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other writers out. The system frees the lock when its holder dies."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(folder / ".lock", thread_local=False)
-    with explained("write to", folder):
-        try:
-            folder.stat()  # The lock would otherwise make a vanished folder again.
-            lock.acquire(timeout=0.3)
-        except Timeout:
-            raise InputError(f"{folder} is being trained in another window or terminal.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def claim_folder(wanted: Path | None, home: Path, stem: str) -> Path:
-    """Make the folder for new work: the one wanted, or the next free name under `home`."""
-    with explained("create", wanted or home):
-        if wanted:
-            wanted.mkdir(parents=True, exist_ok=True)
-            return wanted
-        home.mkdir(parents=True, exist_ok=True)
-        for number in count(1):
-            with suppress(FileExistsError):
-                (home / f"{stem}-{number}").mkdir()
-                break
-    return home / f"{stem}-{number}"
-
-
-def refuse_if_used(folder: Path) -> None:
-    for name in (CONFIG, SWEEP, *_OURS):
-        if (folder / name).exists():
-            held = {CONFIG: "a run", SWEEP: "a sweep"}.get(name, name)
-            raise InputError(f"{folder} already holds {held}. Resume it, or choose another folder.")
-
-
 def runs_folder() -> Path:
     return data_folder() / "runs"
+
+
+def is_run(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (CONFIG, RECORD, *CHECKPOINTS))
+
+
+def list_runs() -> list[Run]:
+    """The runs under the user's data folder."""
+    return [Run(folder) for folder in sorted(runs_folder().glob("*")) if is_run(folder)]
+
+
+def stored_settings(config: Config) -> dict[str, Any]:
+    """The files that it names are the run's own copies."""
+    settings = config.settings()
+    return settings | {key: name for key, name in FILE_KEYS.items() if key in settings}
 
 
 @dataclass(frozen=True)
@@ -90,7 +79,7 @@ class Run:
 
     @staticmethod
     def open(folder: Path) -> Run:
-        if not (folder / CONFIG).is_file():
+        if not is_run(folder):
             cause = f"it has no {CONFIG}" if folder.exists() else "there is no such folder"
             raise InputError(f"Cannot open {folder} as a run: {cause}.")
         return Run(folder)
@@ -103,44 +92,58 @@ class Run:
         rename(self.folder, name)
 
     def config(self) -> Config:
-        return read_config(self.folder / CONFIG)
+        """The settings that trained it, whatever its config now says, with that file's budget."""
+        checkpoint = self._latest(())
+        config = self.trained_with(checkpoint)
+        with suppress(InputError):
+            written = read_settings(self.folder / CONFIG)
+            if has_budget(written):
+                return replace(config, stop=Stop.picked(written))
+        return replace(config, stop=config.stop.repeating(checkpoint.progress))
+
+    def trained_with(self, checkpoint: Checkpoint) -> Config:
+        """Until there is something to disagree with, that is whatever its config says."""
+        settings = checkpoint.settings
+        if settings is None and not checkpoint.state:
+            checkpoint = self.checkpoint(["state"]) or checkpoint
+        if settings is None and (checkpoint.state or checkpoint.champion):
+            settings = recovered_settings(read_settings(self.folder / CONFIG), checkpoint)
+        return self.configured(settings) if settings else read_config(self.folder / CONFIG)
+
+    def configured(self, settings: Settings) -> Config:
+        """From the whole of a run's settings. No preset has a say, since presets change."""
+        names = {key: settings[key] for key in FILE_KEYS if isinstance(settings.get(key), str)}
+        paths = {key: str((self.folder / name).resolve()) for key, name in names.items()}
+        try:
+            return Config.parse({**settings, **paths})
+        except InputError as error:
+            raise InputError(f"With {self.folder / CONFIG}: {error}", key=error.key) from error
 
     def save_config(self, config: Config) -> None:
-        settings = config.settings() | ({"start_from": ANCESTOR} if config.start_from else {})
-        write_file(self.folder / CONFIG, dump_settings(settings))
+        write_file(self.folder / CONFIG, dump_settings(stored_settings(config)))
 
-    def checkpoint(self, *, progress_only: bool = False) -> Checkpoint | None:
-        """The newest sound checkpoint, or None before the first."""
-        paths = [self.folder / name for name in _CHECKPOINTS]
-        for path in paths:
+    def checkpoint(self, parts: Collection[Part] | None = None) -> Checkpoint | None:
+        """The newest sound checkpoint, if any is."""
+        for name in CHECKPOINTS:
             with suppress(Damaged):
-                return read_checkpoint(path, progress_only=progress_only)
-        if any(path.exists() for path in paths):
-            raise InputError(
-                f"The checkpoints of {self.folder} are damaged. Its genomes still open, and "
-                f"training its {CONFIG} repeats it."
-            )
+                found = read_checkpoint(self.folder / name, parts)
+                return found if found.settings else self._with_salvaged_logs(found, parts)
         return None
 
-    def save_checkpoint(self, checkpoint: Checkpoint) -> None:
-        """The commit point: logs and genomes newer than the checkpoint do not count."""
-        latest, previous = (self.folder / name for name in _CHECKPOINTS)
-        with replacing(latest) as scratch:
-            scratch.write_bytes(dump_checkpoint(checkpoint))
-            with suppress(FileNotFoundError):
-                latest.replace(previous)
-
     def progress(self) -> Progress:
-        checkpoint = self.checkpoint(progress_only=True)
-        return checkpoint.progress if checkpoint else Progress()
+        return self._latest(()).progress
+
+    def champion(self) -> Pilot | None:
+        champion = self._latest(["champion"]).champion
+        return replace(champion.pilot, name=self.name) if champion else None
 
     def history(self) -> dict[str, Array]:
         """One row an iteration, by column. Empty before the first."""
-        return read_columns(self.folder / HISTORY, self.progress().history_bytes)
+        return self._latest(["history"]).history.columns()
 
     def episode_log(self) -> dict[str, Array]:
         """One row a training episode, by column. Empty for evolution."""
-        return read_columns(self.folder / EPISODE_LOG, self.progress().episode_log_bytes)
+        return self._latest(["episode_log"]).episode_log.columns()
 
     def genome_path(self, kind: str, iteration: int) -> Path:
         return self.folder / kind / f"{iteration:06}{SUFFIX}"
@@ -153,7 +156,7 @@ class Run:
     def score(self) -> Score | None:
         """The latest test, which may be of an earlier champion."""
         try:
-            saved = json.loads((self.folder / _SCORE).read_bytes())
+            saved = json.loads((self.folder / SCORE).read_bytes())
             return Score(
                 saved["champion_iteration"], Estimate(**saved["estimate"]), saved["shares"]
             )
@@ -162,9 +165,53 @@ class Run:
 
     def save_score(self, score: Score) -> None:
         with suppress(StudioError):  # A read-only run can still be scored; the test is repeatable.
-            write_file(self.folder / _SCORE, json.dumps(asdict(score), indent=2).encode())
+            write_file(self.folder / SCORE, json.dumps(asdict(score), indent=2).encode())
+
+    @property
+    def has_results(self) -> bool:
+        """Whether a checkpoint was ever reached, going by what is written with one."""
+        return any((self.folder / name).exists() for name in (HISTORY, CHAMPION, LAST, SCORE))
+
+    def _latest(self, parts: Collection[Part]) -> Checkpoint:
+        return self.checkpoint(parts) or self._remains(parts)
+
+    def _with_salvaged_logs(self, found: Checkpoint, parts: Collection[Part] | None) -> Checkpoint:
+        logs: dict[str, Any] = {}
+        if parts is None or "history" in parts:
+            logs["history"] = salvage(self.folder / HISTORY, "iteration", found.progress.iteration)
+        if parts is None or "episode_log" in parts:
+            path = self.folder / EPISODE_LOG
+            logs["episode_log"] = salvage(path, "episode", found.progress.episodes)
+        return replace(found, **logs)
+
+    def _remains(self, parts: Collection[Part]) -> Checkpoint:
+        """What the other files tell of a run without a checkpoint."""
+        if not self.has_results:
+            return Checkpoint(Progress(), None)
+        settings = champion = None
+        with suppress(OSError, ValueError, TypeError):
+            settings = dict(json.loads((self.folder / RECORD).read_bytes()))
+        for path in self.folder / CHAMPION, *reversed(self.genomes(CHAMPIONS).values()):
+            with suppress(OSError, InputError):
+                if "iteration" in (pilot := parse_genome(path.read_bytes())).origin:
+                    champion = Champion(pilot, np.zeros(0), np.zeros(0))
+                    break
+        history = salvage(self.folder / HISTORY, "iteration", inf)
+        progress = _progress_of(history, champion.iteration if champion else None)
+        found = Checkpoint(progress, settings, champion=champion)
+        return replace(self._with_salvaged_logs(found, {*parts} - {"history"}), history=history)
 
 
-def list_runs() -> list[Run]:
-    """The runs under the user's data folder."""
-    return [Run(path.parent) for path in sorted(runs_folder().glob(f"*/{CONFIG}"))]
+def _progress_of(history: Log, champion_iteration: int | None) -> Progress:
+    last = {
+        name: column[-1] for name, column in history.columns().items() if np.isfinite(column[-1])
+    }
+    return Progress(
+        iteration=max(int(last.get("iteration", 0)), champion_iteration or 0),
+        episodes=int(last.get("episodes", 0)),
+        steps=int(last.get("steps", 0)),
+        seconds=last.get("seconds", 0.0),
+        champion_iteration=champion_iteration,
+        validation=last.get("champion"),
+        ended="budget",
+    )

@@ -1,23 +1,28 @@
 """The one training loop. The window, the commands and sweeps all consume its events."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import nan
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-
 from studio.errors import Halted, StudioError
-from studio.lab.checkpoint import Champion, Checkpoint, Ending, Progress
-from studio.lab.config import Config, Settings, make_config, overlay, without_budget
+from studio.files import explained
+from studio.lab.budget import Settings, Stop
+from studio.lab.checkpoint import Champion, Checkpoint
+from studio.lab.config import FILE_KEYS, Config
 from studio.lab.evaluation import Estimate, evaluate
-from studio.lab.ledger import Ledger
-from studio.lab.run import CHAMPIONS, SNAPSHOTS, Run, Score, locked
+from studio.lab.folders import locked
+from studio.lab.history import champion_cells, episode_rows, history_row
+from studio.lab.progress import Ending, Progress
+from studio.lab.resuming import resumed
+from studio.lab.run import Run, Score, stored_settings
+from studio.lab.run_writer import RunWriter
 from studio.lab.setup import make_engine, make_trainer
-from studio.lab.tables import Columns
-from studio.lab.validation import FIRST_ROUND, challenge, clears
+from studio.lab.tables import Columns, Log
+from studio.lab.validation import challenge, clears
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.policy import Policy
@@ -25,7 +30,7 @@ from studio.sim.engine import NEVER, Engine, Halt
 from studio.sim.gym_engine import GymEngine
 from studio.sim.simulator import Simulator
 from studio.task import Episodes
-from studio.trainers.base import Generation, Step, Trainer
+from studio.trainers.base import Generation, Trainer
 
 CHECKPOINT_SECONDS = 1.5
 
@@ -75,48 +80,42 @@ def train(
     """
     halt = halt or Halt()
     with locked(run.folder):
-        saved = run.checkpoint()
-        config = _with_stop(run, saved.progress if saved else Progress(), stop or {})
+        config, saved = resumed(run, stop or {})
         with make_engine(config.run.engine, threads) as engine:
             try:
                 ensure_compiled("training", halt)
                 session = _Session(run, config, engine, saved, halt)
             except Halted:
-                champion = saved.champion.pilot if saved and saved.champion else None
-                yield Stopped(run.progress(), champion)
+                yield Stopped(run.progress(), run.champion())
                 return
+            del saved  # Its state may be gigabytes.
             yield from session.events()
 
 
-def _with_stop(run: Run, progress: Progress, stop: Settings) -> Config:
-    stored = run.config()
-    settings = stored.settings()
-    if overlay(stop) and progress.ended == "target":  # It would end the run again at once.
-        settings.pop("until", None)
-    if progress.ended == "time":  # That limit was for one sitting; the preset's budget remains.
-        settings = without_budget(settings)
-    if (config := make_config(settings, stop)) != stored:
-        run.save_config(config)
-    return config
-
-
 class _Session:
+    """`_now` is whole at every moment, so whatever interrupts the run can commit it."""
+
     def __init__(
         self, run: Run, config: Config, engine: Engine, saved: Checkpoint | None, halt: Halt
     ) -> None:
-        self._halt = halt
-        self._run, self._config, self._engine = run, config, engine
+        self._run, self._config, self._engine, self._halt = run, config, engine, halt
+        self._own_reward = not config.objective.is_standard
         self._trainer: Trainer[Any] = make_trainer(config)
         engine.warm_up(halt)
-        self._ledger = Ledger(run, saved or Checkpoint(Progress(), {}, None))
-        self._now = saved or self._begin()
-        self._first = self._now.progress
         self._generation: Generation | None = None
+        self._rows: list[Log] = []
+        self._episodes: list[Log] = []
+        self._new_stop = saved is not None and run.trained_with(saved).stop != config.stop
+        self._now = self._continued(saved) if saved else self._begun()
+        self._writer = RunWriter(run, self._now)
+        if not saved:  # From here on, results without a checkpoint mean that it was lost.
+            self._writer.save(self._now)
+        self._first = self._now.progress
         self._committed = perf_counter()
 
     def events(self) -> Generator[Event]:
         try:
-            self._update(ended=self._ending())
+            self._take_up()
             yield Started(self._config, self._now.progress, self._champion)
             while not self._now.progress.ended:
                 self._halt.check()
@@ -130,10 +129,9 @@ class _Session:
                 self._commit()
             raise
         self._commit()
-        if self._now.progress.ended == "time":  # so that the config repeats this very run
-            self._run.save_config(
-                self._config.changed({"iterations": self._now.progress.iteration})
-            )
+        self._writer.save(self._now)  # Now either checkpoint alone holds the whole run.
+        if self._config.stop.repeating(self._now.progress) != self._config.stop:
+            self._show_config()
         yield Stopped(self._now.progress, self._champion)
 
     @property
@@ -141,70 +139,135 @@ class _Session:
         champion = self._now.champion
         return replace(champion.pilot, name=self._run.name) if champion else None
 
-    def _begin(self) -> Checkpoint:
-        simulator = Simulator(self._engine, self._config.task, self._halt)
-        state, champion = self._trainer.start(simulator), None
-        progress = Progress()
-        if self._trainer.ancestor:
-            champion, _ = self._validate(simulator, (self._trainer.ancestor,), 0, None)
-            assert champion
-            self._ledger.keep(CHAMPIONS, 0, champion.pilot)
-            progress = Progress(champion_iteration=0, validation=champion.returns.mean())
-        progress = progress.model_copy(update={"steps": simulator.steps})
-        return Checkpoint(progress, state, champion)
+    def _simulator(self, *, journal: bool = False) -> Simulator:
+        kept = (self._now.journal, self._keep_journal) if journal else (None, None)
+        config = self._config
+        return Simulator(self._engine, config.task, self._halt, *kept, objective=config.objective)
+
+    def _begun(self) -> Checkpoint:
+        simulator = self._simulator()
+        state = self._trainer.start(simulator)
+        begun = self._continued(Checkpoint(Progress(), None, state))
+        if ancestor := self._trainer.ancestor:
+            champion, _ = self._challenge(simulator, [self._pilot(ancestor, 0)], None)
+            begun = _crowned(begun, champion)
+        return replace(begun, progress=begun.progress.changed(steps=simulator.steps))
+
+    def _continued(self, saved: Checkpoint) -> Checkpoint:
+        """With this sitting's settings, and with what run format 1 did not keep."""
+        settings, inputs, champion = self._config.settings(), {}, saved.champion
+        for key in FILE_KEYS.keys() & settings.keys():
+            with explained("open", path := Path(settings[key])):
+                inputs[FILE_KEYS[key]] = path.read_bytes()
+        if champion and not len(champion.objective):
+            champion = replace(champion, objective=champion.returns)
+            if self._own_reward:
+                flown, _ = self._challenge(self._simulator(), [champion.pilot], None)
+                champion = replace(champion, objective=flown.objective)
+        return replace(
+            saved, settings=stored_settings(self._config), inputs=inputs, champion=champion
+        )
+
+    def _take_up(self) -> None:
+        """Settle whether there is more to do, and bring the folder up to date."""
+        now, ending = self._now, self._ending()
+        if ending == "target" and self._new_stop and now.progress.iteration:
+            # A new run would stop sooner for that target, so it is not kept.
+            self._config = replace(self._config, stop=Stop(iterations=now.progress.iteration))
+            self._now = replace(now, settings=stored_settings(self._config))
+            self._close()
+        if not ending and now.displaced and now.champion:
+            self._replace_champion(now.displaced, displaced=None)
+            self._writer.set_aside(now.champion.iteration)
+        if self._now.champion:
+            self._writer.keep_champion(self._now.champion)
+        self._end(ending)
+        self._show_config()
+        if self._now.progress.iteration:
+            self._commit()
 
     def _iterate(self) -> Iterated:
-        began = perf_counter()
-        before, holder, options = self._now.progress, self._now.champion, self._config.run
-        simulator = Simulator(
-            self._engine, self._config.task, self._halt, self._now.journal, self._keep_journal
-        )
-        step = self._trainer.step(self._now.state, before.iteration, simulator)
-        iteration, champion, challenger = before.iteration + 1, holder, nan
-        if holder is None or iteration % options.validate_every == 0:
-            champion, challenger = self._validate(simulator, step.candidates, iteration, holder)
-        assert champion
-        if champion is not holder:
-            self._ledger.keep(CHAMPIONS, iteration, champion.pilot)
+        began, now, options = perf_counter(), self._now, self._config.run
+        before, simulator = now.progress, self._simulator(journal=True)
+        step = self._trainer.step(now.state, before.iteration, simulator)
+        iteration, champion, challenger = before.iteration + 1, now.champion, nan
+        candidates = tuple(self._pilot(policy, iteration) for policy in step.candidates)
+        if champion is None or iteration % options.validate_every == 0:
+            champion, challenger = self._challenge(simulator, candidates, champion)
+        if champion is not now.champion:
+            self._writer.keep_champion(champion)
         if step.generation and iteration % options.snapshot_every == 0:
-            self._ledger.keep(SNAPSHOTS, iteration, self._pilot(step.generation.best, iteration))
+            self._writer.keep_snapshot(iteration, self._pilot(step.generation.best, iteration))
 
-        self._now, self._generation = (
-            Checkpoint(self._now.progress, step.state, champion),
-            step.generation,
-        )
-        self._update(
+        progress = before.changed(
             iteration=iteration,
             episodes=before.episodes + len(step.episodes),
             steps=before.steps + simulator.steps,
             seconds=before.seconds + perf_counter() - began,
-            champion_iteration=champion.pilot.origin["iteration"],
-            validation=float(champion.returns.mean()),
         )
-        self._update(ended=self._ending())
-        progress = self._now.progress
-        row, episodes = _history_row(progress, step, challenger), _episode_rows(before, step)
-        self._ledger.log(row, episodes)
-        promoted = None if champion is holder else self._champion
-        done, left = self._budget_spent(progress), self._seconds_left()
-        return Iterated(progress, row, episodes, step.generation, promoted, done, left)
+        row = history_row(progress, step, challenger, champion, own_reward=self._own_reward)
+        episodes = episode_rows(before, step)
+        rivals = tuple(pilot for pilot in candidates if pilot is not champion.pilot)
+        after = replace(self._now, progress=progress, state=step.state, journal=None)
+        self._now = _crowned(replace(after, candidates=rivals), champion)
+        self._generation = step.generation
+        self._rows.append(Log.of(row))
+        self._episodes += [Log.of(episodes)] if episodes else []
 
-    def _validate(
-        self,
-        simulator: Simulator,
-        candidates: tuple[Policy, ...],
-        iteration: int,
-        champion: Champion | None,
-    ) -> tuple[Champion | None, float]:
-        """The champion after these challenges, and the best mean of their first round."""
-        count, means = self._config.run.validation_episodes, []
-        for policy in candidates:
-            holder = champion.returns if champion else None
-            returns, won = challenge(simulator, policy, count, holder)
-            means.append(float(returns[:FIRST_ROUND].mean()))
-            if won:
-                champion = Champion(self._pilot(policy, iteration), returns)
-        return champion, max(means)
+        self._end(self._ending())
+        assert self._now.champion
+        row |= champion_cells(self._now.champion, own_reward=self._own_reward)
+        promoted = None if self._now.champion is now.champion else self._champion
+        return Iterated(
+            self._now.progress, row, episodes, step.generation, promoted, *self._outlook()
+        )
+
+    def _challenge(
+        self, simulator: Simulator, candidates: Sequence[Pilot], champion: Champion | None
+    ) -> tuple[Champion, float]:
+        return challenge(simulator, candidates, self._config.run.validation_episodes, champion)
+
+    def _ending(self) -> Ending | None:
+        stop, progress = self._config.stop, self._now.progress
+        if not (champion := self._now.displaced or self._now.champion):
+            return None
+        if stop.until is not None and clears(champion.returns, stop.until):
+            return "target"
+        if stop.reached(progress):
+            return "budget"
+        every = self._config.run.validate_every
+        if (
+            stop.patience
+            and progress.iteration // every - champion.iteration // every >= stop.patience
+        ):
+            return "patience"
+        return "time" if self._spent(progress) >= 1 else None
+
+    def _end(self, ending: Ending | None) -> None:
+        self._update(ended=None)
+        if ending and ending != "target":
+            self._close()
+        self._update(ended=ending)
+
+    def _close(self) -> None:
+        """The closing challenge: the last candidates fly every validation episode.
+
+        An unbroken longer run has no such thing here. So it is not counted, and can be undone.
+        """
+        now, count = self._now, self._config.run.validation_episodes
+        if now.candidates and now.champion and not now.displaced:
+            winner, _ = challenge(self._simulator(), now.candidates, count, now.champion, count)
+            self._now = replace(now, candidates=())
+            if winner is not now.champion:
+                self._writer.set_aside(winner.iteration)
+                self._writer.keep_champion(winner)
+                self._replace_champion(winner, displaced=now.champion, candidates=(winner.pilot,))
+
+    def _replace_champion(self, champion: Champion, **changes: Any) -> None:
+        self._gather_logs()
+        cells = champion_cells(champion, own_reward=self._own_reward)
+        now = replace(self._now, history=self._now.history.amended(cells), **changes)
+        self._now = _crowned(now, champion)
 
     def _pilot(self, policy: Policy, iteration: int) -> Pilot:
         config = self._config
@@ -212,7 +275,11 @@ class _Session:
         return Pilot(policy, config.task, origin=origin | {"iteration": iteration})
 
     def _update(self, **changes: object) -> None:
-        self._now = replace(self._now, progress=self._now.progress.model_copy(update=changes))
+        self._now = replace(self._now, progress=self._now.progress.changed(**changes))
+
+    def _show_config(self) -> None:
+        stop = self._config.stop.repeating(self._now.progress)
+        self._writer.show_config(replace(self._config, stop=stop))
 
     def _keep_journal(self, scored: Episodes) -> None:
         self._now = replace(self._now, journal=scored)
@@ -226,66 +293,37 @@ class _Session:
         self._committed = perf_counter()
         return self._committed - began
 
+    def _gather_logs(self) -> None:
+        now = self._now
+        history, episodes = (
+            now.history.extended(self._rows),
+            now.episode_log.extended(self._episodes),
+        )
+        self._now = replace(now, history=history, episode_log=episodes)
+        self._rows, self._episodes = [], []
+
     def _commit(self) -> None:
+        self._gather_logs()
         iteration = self._now.progress.iteration
         last = self._pilot(self._generation.best, iteration) if self._generation else None
-        self._now = self._ledger.commit(self._now, last)
+        self._writer.commit(self._now, last)
 
-    def _budget_spent(self, progress: Progress, *, timed: bool = True) -> float:
-        stop = self._config.stop
-        spent = [
-            (progress.iteration, stop.iterations),
-            (progress.episodes, stop.episodes),
-            (progress.steps, stop.steps),
-            (progress.seconds - self._first.seconds, stop.max_seconds if timed else None),
-        ]
-        return min(1.0, max((used / limit for used, limit in spent if limit), default=0.0))
+    def _spent(self, progress: Progress) -> float:
+        return self._config.stop.spent(progress, progress.seconds - self._first.seconds)
 
-    def _seconds_left(self) -> float:
+    def _outlook(self) -> tuple[float, float]:
+        """The share of the budget that is spent, and the seconds left."""
         now = self._now.progress
-        done = self._budget_spent(now)
-        gained = done - self._budget_spent(self._first)
-        return (now.seconds - self._first.seconds) * (1 - done) / gained if gained else 0.0
-
-    def _ending(self) -> Ending | None:
-        until, champion, progress = self._config.stop.until, self._now.champion, self._now.progress
-        if champion is None:
-            return None
-        if until is not None and clears(champion.returns, until):
-            return "target"
-        if self._budget_spent(progress, timed=False) >= 1:
-            return "budget"
-        return "time" if self._budget_spent(progress) >= 1 else None
+        done = self._spent(now)
+        gained = done - self._spent(self._first)
+        return done, (now.seconds - self._first.seconds) * (1 - done) / gained if gained else 0.0
 
 
-def _history_row(progress: Progress, step: Step, challenger: float) -> dict[str, float]:
-    fitness = step.generation.fitness if step.generation else step.episodes.returns
-    assert progress.validation is not None
-    return {
-        "iteration": progress.iteration,
-        "episodes": progress.episodes,
-        "steps": progress.steps,
-        "seconds": round(progress.seconds, 4),
-        "best": float(fitness.max()),
-        "mean": float(fitness.mean()),
-        "std": float(fitness.std()),
-        "challenger": challenger,
-        "champion": progress.validation,
-        **step.episodes.shares(),
-        **{name: float(value) for name, value in step.metrics.items()},
-    }
-
-
-def _episode_rows(before: Progress, step: Step) -> Columns | None:
-    if step.episode_log is None:
-        return None
-    return {
-        "episode": before.episodes + 1 + np.arange(len(step.episodes)),
-        "return": step.episodes.returns,
-        "length": step.episodes.lengths,
-        "seconds": step.episodes.seconds.round(7),
-        **step.episode_log,
-    }
+def _crowned(checkpoint: Checkpoint, champion: Champion) -> Checkpoint:
+    progress = checkpoint.progress.changed(
+        champion_iteration=champion.iteration, validation=float(champion.returns.mean())
+    )
+    return replace(checkpoint, progress=progress, champion=champion)
 
 
 def score_champion(run: Run, champion: Pilot, referee: GymEngine, halt: Halt = NEVER) -> Score:

@@ -6,8 +6,9 @@ from typing import Any
 from studio.errors import InputError
 from studio.formats.genome import save_genome
 from studio.lab.config import Config
+from studio.lab.folders import claim_folder, locked, refuse_if_used
 from studio.lab.pilots import open_pilot
-from studio.lab.run import ANCESTOR, Run, claim_folder, locked, refuse_if_used, runs_folder
+from studio.lab.run import ANCESTOR, Run, runs_folder
 from studio.pilot import Pilot
 from studio.policy import Network
 from studio.sim.engine import Engine

@@ -13,9 +13,11 @@ import numpy as np
 
 from studio.errors import InputError
 from studio.files import data_folder, resource, write_file
-from studio.lab.config import Config, Settings, dump_settings, make_config, read_settings
+from studio.lab.budget import Settings, Stop
+from studio.lab.config import Config, dump_settings, make_config, read_settings
+from studio.lab.folders import claim_folder, locked, refuse_if_used
 from studio.lab.names import display_name
-from studio.lab.run import SWEEP, Run, claim_folder, locked, refuse_if_used
+from studio.lab.run import SWEEP, Run
 from studio.lab.setup import make_trainer
 
 MAX_CELLS = 10_000
@@ -91,7 +93,7 @@ class Cell:
         """None until the cell has finished its present budget, or failed."""
         try:
             saved = json.loads((self.run.folder / _RESULT).read_bytes())
-            current = saved["stop"] == self.config.stop.model_dump()
+            current = Stop.parse(saved["stop"]) == self.config.stop
             return Result(saved["metrics"], saved["error"]) if current else None
         except OSError, ValueError, KeyError, TypeError:
             return None

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 
 from studio.errors import Halted, StudioError
-from studio.lab.config import Settings, overlay
-from studio.lab.run import CONFIG, locked
+from studio.lab.budget import Settings, overlay
+from studio.lab.folders import locked
+from studio.lab.run import CONFIG
 from studio.lab.session import Stopped, score_champion, train
 from studio.lab.setup import create_run
 from studio.lab.sweep import Cell, Result, Sweep, training_means

@@ -1,44 +1,100 @@
-"""A run's logs: CSV files of numbers that only grow, up to the size that a checkpoint records."""
+"""A run's logs: tables of numbers that only grow, and the CSV files that show them."""
 
-import io
-import os
-from collections.abc import Mapping, Sequence
+import csv
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import nan
 from pathlib import Path
 
 import numpy as np
 
-from studio.errors import InputError
-from studio.files import explained
 from studio.task import Array
 
 type Columns = Mapping[str, Array]
 
-
-def append_rows(
-    path: Path, size: int, names: Sequence[str], rows: Sequence[Sequence[float]]
-) -> int:
-    """Write rows after the first `size` bytes, dropping what lay there. Gives the new size."""
-    lines = [",".join(map(str, row)) + "\n" for row in ([names] if size == 0 else []) + list(rows)]
-    with explained("write", path), path.open("ab") as file:
-        file.truncate(size)
-        size += file.write("".join(lines).encode())
-        file.flush()
-        os.fsync(file.fileno())
-    return size
+_WHOLE = frozenset({"iteration", "episodes", "steps", "episode", "length"})
 
 
-def read_log(path: Path, size: int) -> str:
-    """As it was written, even if a Windows editor or git has since changed its line endings."""
-    with explained("read", path), path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(size)
+@dataclass(frozen=True, eq=False)
+class Log:
+    names: tuple[str, ...] = ()
+    rows: Array = field(default_factory=lambda: np.zeros((0, 0)))
+
+    @staticmethod
+    def of(columns: Mapping[str, Array | float]) -> Log:
+        """From columns, or from one row."""
+        return Log(
+            tuple(columns),
+            np.array([*columns.values()], float, ndmin=2).reshape(len(columns), -1).T,
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def columns(self) -> dict[str, Array]:
+        return dict(zip(self.names, self.rows.T.copy(), strict=True)) if len(self) else {}
+
+    def extended(self, others: Sequence[Log]) -> Log:
+        """A column that some parts lack is NaN in their rows."""
+        if not others:
+            return self
+        names = tuple(dict.fromkeys(name for part in (self, *others) for name in part.names))
+        return Log(names, np.concatenate([part._spread(names) for part in (self, *others)]))
+
+    def amended(self, values: Mapping[str, float]) -> Log:
+        """With other values in its last row."""
+        rows = self.rows.copy()
+        for name in values.keys() & self.names:
+            rows[-1:, self.names.index(name)] = values[name]
+        return Log(self.names, rows)
+
+    def text(self, first: int = 0) -> str:
+        """As CSV, from this row on. The header goes with row 0."""
+        columns = (
+            [*map("{:.0f}".format if name in _WHOLE else str, column)]
+            for name, column in zip(self.names, self.rows[first:].T.tolist(), strict=True)
+        )
+        lines = [self.names] * (first == 0) + [*zip(*columns, strict=True)]
+        return "".join(",".join(line) + "\n" for line in lines)
+
+    def _spread(self, names: tuple[str, ...]) -> Array:
+        if names == self.names:
+            return self.rows
+        rows = np.full((len(self), len(names)), nan)
+        rows[:, [names.index(name) for name in self.names]] = self.rows
+        return rows
 
 
-def read_columns(path: Path, size: int) -> dict[str, Array]:
-    if size == 0:
-        return {}
-    text = io.StringIO(read_log(path, size))
+def read_text(path: Path) -> str:
+    """Empty if it is gone, or cannot be read just now."""
     try:
-        names = text.readline().strip().split(",")
-        return dict(zip(names, np.loadtxt(text, delimiter=",", ndmin=2).T.copy(), strict=True))
-    except ValueError as error:
-        raise InputError(f"Cannot read {path}: it is damaged.") from error
+        return path.read_text("utf-8-sig", "replace")
+    except OSError:
+        return ""
+
+
+def salvage(path: Path, counter: str, last: float) -> Log:
+    """What a CSV file still holds, as a spreadsheet may have saved it, up to `counter` = `last`."""
+    text = read_text(path)
+    if not (header := re.search(rf'^"?{counter}"?([,;\t])', text, re.MULTILINE)):
+        return Log()
+    lines = text[header.start() :].splitlines()
+    try:
+        names, *cells = csv.reader(lines, delimiter=header[1])
+    except csv.Error:
+        return Log()
+    kept = {name: index for index, name in enumerate(names) if name}
+    rows = np.array([_numbers(row, kept.values()) for row in cells]).reshape(-1, len(kept))
+    rows = rows[rows[:, 0] <= last]
+    return Log(tuple(kept), rows[np.unique(rows[:, 0], return_index=True)[1]])
+
+
+def _numbers(cells: Sequence[str], wanted: Iterable[int]) -> list[float]:
+    values = []
+    for index in wanted:
+        try:
+            values.append(float(cells[index].replace(",", ".")))
+        except ValueError, IndexError:
+            values.append(nan)
+    return values

@@ -1,34 +1,49 @@
-"""Chooses the champion, on validation seeds and the training engine."""
+"""Chooses the champion, on validation seeds and the training engine, by the run's own reward."""
 
+from collections.abc import Sequence
 from math import sqrt
 
-import numpy as np
-
-from studio.policy import Policy
+from studio.lab.checkpoint import Champion
+from studio.pilot import Pilot
 from studio.seeds import TEST_EPISODES, validation_seeds
 from studio.sim.simulator import Simulator
-from studio.task import Array
+from studio.task import Array, Episodes
 
 FIRST_ROUND = 32  # episodes that every challenger flies
 ROUND_GROWTH = 4
 
 
 def challenge(
-    simulator: Simulator, policy: Policy, episodes: int, holder: Array | None
-) -> tuple[Array, bool]:
-    """A challenger's returns, and whether it beat the holder's returns on the same seeds.
+    simulator: Simulator,
+    candidates: Sequence[Pilot],
+    episodes: int,
+    champion: Champion | None,
+    first_round: int = FIRST_ROUND,
+) -> tuple[Champion, float]:
+    """The champion after these challenges, and the best mean return of their first round.
 
-    It flies in growing rounds, and drops out once it trails by more than a standard error.
+    A challenger flies in growing rounds, and drops out once it trails by over a standard error.
     """
-    seeds, returns, flown = validation_seeds(episodes), np.empty(0), FIRST_ROUND
-    while len(returns) < episodes:
-        more = simulator.score(policy, seeds[len(returns) : flown]).returns
-        returns, flown = np.concatenate([returns, more]), flown * ROUND_GROWTH
-        if holder is not None:
-            lead = returns - holder[: len(returns)]
-            if lead.mean() + lead.std() / sqrt(len(lead)) <= 0:
-                return returns, False
-    return returns, holder is None or bool(returns.mean() > holder.mean())
+    seeds, means = validation_seeds(episodes), []
+    for pilot in candidates:
+        flown, end = Episodes.blank(seeds[:0]), first_round
+        while len(flown) < episodes and not _trails(flown.objective, champion):
+            more = simulator.score(pilot.policy, seeds[len(flown) : end])
+            flown, end = Episodes.joined([flown, more]), end * ROUND_GROWTH
+        means.append(float(flown.returns[:first_round].mean()))
+        if len(flown) == episodes and (
+            champion is None or flown.objective.mean() > champion.objective.mean()
+        ):
+            champion = Champion(pilot, flown.returns, flown.objective)
+    assert champion
+    return champion, max(means)
+
+
+def _trails(totals: Array, champion: Champion | None) -> bool:
+    if champion is None or not len(totals):
+        return False
+    lead = totals - champion.objective[: len(totals)]
+    return bool(lead.mean() + lead.std() / sqrt(len(lead)) <= 0)
 
 
 def clears(returns: Array, target: float) -> bool:

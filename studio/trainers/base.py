@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from studio.errors import InputError
-from studio.options import Options, option
+from studio.options import Options
 from studio.policy import Network, Policy, Population
 from studio.sim.simulator import Simulator
-from studio.task import END_REWARD, Array, Episodes, Outcome, Task
+from studio.task import Array, Episodes, Task
 
 type State = Mapping[str, Array]
 
@@ -21,26 +21,7 @@ MAX_MEMORY = 4 * 10**9  # bytes
 
 
 class TrainerOptions(Options):
-    fuel_weight: float = option(
-        1.0,
-        "Fuel weight",
-        "Multiplies the cost of fuel while training. Scores always use the standard reward.",
-        ge=0,
-        le=100,
-    )
-    crash_weight: float = option(
-        1.0,
-        "Crash weight",
-        "Multiplies the 100 points lost by crashing or leaving the screen while training. Scores "
-        "always use the standard reward.",
-        ge=0,
-        le=100,
-    )
-
-    def reweighted(self, rewards: Array, fuel: Array, outcomes: Array) -> Array:
-        """The training reward of steps or of whole episodes, from their standard reward."""
-        lost = (outcomes == Outcome.CRASHED) | (outcomes == Outcome.OUT_OF_BOUNDS)
-        return rewards - (self.fuel_weight - 1) * fuel - (self.crash_weight - 1) * END_REWARD * lost
+    """The settings of one trainer."""
 
 
 @dataclass(frozen=True, eq=False)

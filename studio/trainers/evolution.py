@@ -50,9 +50,10 @@ class Evolution[E: EvolutionOptions](Trainer[E]):
         return genomes * (4 * (4 * self.shape.genes + 2 * packed) + 200 * episodes_each)
 
     def fly(self, simulator: Simulator, genes: Array, seeds: Array) -> tuple[Generation, Episodes]:
-        """Genome i flies the seeds in row i. Its fitness is the mean of their total rewards."""
+        """Genome i flies the seeds in row i. Its fitness is the mean of their objectives."""
         population = Population(self.shape, genes)
         members = np.repeat(np.arange(len(genes)), seeds.shape[1])
         episodes = simulator.score(population, seeds.ravel(), members)
-        rewards = self.options.reweighted(episodes.objective, episodes.fuel, episodes.outcomes)
-        return Generation(population, rewards.reshape(seeds.shape).mean(axis=1)), episodes
+        return Generation(
+            population, episodes.objective.reshape(seeds.shape).mean(axis=1)
+        ), episodes

@@ -16,7 +16,7 @@ from studio.options import When, option
 from studio.policy import Policy
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.simulator import Simulator
-from studio.task import DISCRETE_ACTIONS, MAIN_FUEL, MAX_STEPS, SIDE_FUEL, Array, Outcome
+from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
 from studio.trainers.base import State, Step, Trainer, TrainerOptions
 from studio.trainers.parts import halved
 
@@ -147,8 +147,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
         whims = np.where(random, rng.integers(ACTIONS, size=shape, dtype=np.int8), GREEDY)
 
         fleet = simulator.launch(training_seeds(self.seed, iteration, o.landers))
-        reshaped = o.sparse_reward or (o.fuel_weight, o.crash_weight) != (1, 1)
-        rewards = np.zeros(o.landers) if reshaped else fleet.objective
+        rewards = np.zeros(o.landers) if o.sparse_reward else fleet.objective
         actions = np.zeros((o.landers, 1), np.float32)
         turn = Turn(fleet.observations, rewards, fleet.outcomes, whims, actions)
         state, respond = self.learner(state, turn, iteration)
@@ -157,13 +156,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
             rows, t = fleet.flying.copy(), t + 1
             fleet.step(actions)
             if o.sparse_reward:
-                totals = fleet.episodes
-                whole = o.reweighted(totals.objective, totals.fuel, totals.outcomes)
-                rewards[:] = whole * (fleet.outcomes != FLYING)
-            elif reshaped:
-                charged = np.isin(fleet.outcomes, (FLYING, TIMED_OUT))
-                fuel = np.abs(fleet.power) @ (MAIN_FUEL, SIDE_FUEL) * charged
-                rewards[:] = o.reweighted(fleet.objective, fuel, fleet.outcomes)
+                rewards[:] = fleet.episodes.objective * (fleet.outcomes != FLYING)
             error += respond(rows, t)
 
         episodes = fleet.episodes

@@ -126,7 +126,7 @@ def test_ctrl_c_writes_a_checkpoint(tiny):
 @pytest.mark.parametrize("preset", TRAINERS)
 def test_a_killed_run_resumes_to_the_same_result_and_leaves_no_worker(tiny, fingerprint, preset):
     list(session.train(killed := create_run(tiny(preset))))
-    size = killed.progress().history_bytes
+    size = (killed.folder / "history.csv").stat().st_size
     process = start("resume", killed.folder, "--iterations", 10**6)
     wait_until(lambda: (killed.folder / "history.csv").stat().st_size > size)  # in mid-checkpoint
     workers = psutil.Process(process.pid).children(recursive=True)

@@ -2,7 +2,9 @@
 
 import errno
 import os
+import re
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -24,8 +26,8 @@ def halfway(tiny):
     """A run at iteration 4 of 6, whose previous checkpoint is at iteration 2."""
     run = create_run(tiny(iterations=2))
     list(session.train(run))
-    list(session.train(run, {"iterations": 4}))
-    run.save_config(tiny())
+    with closing(session.train(run, {"iterations": 6})) as events:
+        next(event for event in events if event.progress.iteration == 4)
     return run
 
 
@@ -72,7 +74,7 @@ def test_a_folder_that_vanishes(halfway):
         lambda data: b"",
         lambda data: data[:-9],
         lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:],
-        lambda data: data.replace(b'iteration\\":4', b'iteration\\":5'),
+        lambda data: re.sub(rb'(iteration\\+":)4', rb"\g<1>5", data),
     ],
     ids=["empty", "cut", "weights", "progress"],
 )
@@ -83,14 +85,11 @@ def test_a_damaged_checkpoint_falls_back_to_the_previous(halfway, expected, fing
     assert fingerprint(halfway) == expected
 
 
-@pytest.mark.parametrize(
-    ("pattern", "cause"), [("checkpoint*", "are damaged"), ("history.csv", "cut short")]
-)
-def test_what_cannot_be_recovered_is_explained_and_left_alone(halfway, pattern, cause):
-    for path in halfway.folder.glob(pattern):
+def test_what_cannot_be_recovered_is_explained_and_left_alone(halfway):
+    for path in halfway.folder.glob("checkpoint*"):
         path.write_bytes(b"junk")
     genomes = sorted(halfway.folder.rglob("*.genome"))
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match="are damaged"):
         list(session.train(halfway))
     assert sorted(halfway.folder.rglob("*.genome")) == genomes
 
@@ -105,9 +104,9 @@ def test_a_history_saved_again_by_windows_is_read_and_resumed(halfway, expected,
 
 def test_a_run_from_a_newer_version(halfway, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint, "VERSION", 2)
-        halfway.save_checkpoint(halfway.checkpoint())
-    with pytest.raises(InputError, match=r"run format 2.*upgrade"):
+        patch.setattr(checkpoint, "VERSION", 3)
+        list(session.train(halfway))
+    with pytest.raises(InputError, match=r"run format 3.*upgrade"):
         list(session.train(halfway))
 
 

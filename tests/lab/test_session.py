@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from studio.lab import session
-from studio.lab.config import make_config, read_config
 from studio.lab.evaluation import Estimate
 from studio.lab.pilots import open_pilot
 from studio.lab.run import CHAMPIONS, SNAPSHOTS, list_runs
@@ -31,32 +30,6 @@ def test_events_and_the_folder_tell_the_same_story(tiny, fast):
     assert list_runs() == [run]
 
 
-@pytest.mark.parametrize(("key", "limit"), [("episodes", 40), ("steps", 9000)])
-def test_a_budget_ends_the_first_iteration_that_reaches_it(tiny, key, limit):
-    run = create_run(tiny(**{key: limit}))
-    list(session.train(run))
-    assert run.history()[key][-2] < limit <= run.history()[key][-1]
-
-
-def test_a_finished_run_goes_on_only_with_a_larger_budget(tiny):
-    run = create_run(tiny(until=-9000))
-    assert list(session.train(run))[-1].progress.ended == "target"
-    assert list(session.train(run))[-1].progress.iteration == 1
-    assert list(session.train(run, {"iterations": 3}))[-1].progress.iteration == 3
-    assert run.config().stop.model_dump(exclude_none=True) == {"iterations": 3}
-
-
-def test_a_timed_run_leaves_a_config_that_repeats_it(tiny, fingerprint):
-    run = create_run(tiny(max_seconds=0.05))
-    assert list(session.train(run))[-1].progress.ended == "time"
-    again = create_run(read_config(run.folder / "config.toml"))
-    list(session.train(again))
-    assert fingerprint(again) == fingerprint(run)
-    next(resumed := session.train(run))
-    resumed.close()
-    assert run.config().stop == make_config().stop
-
-
 @pytest.mark.parametrize(("name", "kind"), [("gymnasium", GymEngine), ("fast", FastEngine)])
 def test_a_slow_generation_resumes_from_the_episodes_that_it_had_scored(
     tiny, fingerprint, monkeypatch, name, kind
@@ -66,12 +39,12 @@ def test_a_slow_generation_resumes_from_the_episodes_that_it_had_scored(
     list(session.train(unbroken))
     fly, sizes = kind._fly, []
 
-    def counted(engine, task, flyer, seeds, members, given):
+    def counted(engine, task, flyer, seeds, members, *rest):
         if seeds[0]:  # A warm-up has none.
             sizes.append(len(seeds))
         if sizes == [50, 30]:
             halt.set()
-        return fly(engine, task, flyer, seeds, members, given)
+        return fly(engine, task, flyer, seeds, members, *rest)
 
     monkeypatch.setattr(kind, "_fly", counted)
     monkeypatch.setattr(FastEngine, "batch", 50)

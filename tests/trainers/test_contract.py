@@ -94,8 +94,8 @@ def test_the_saved_config_repeats_the_run_and_another_seed_does_not(tiny, finger
 
 @every_preset
 def test_training_weights_change_learning_but_not_what_is_logged(tiny, fast, first_step, preset):
-    plain, weighted = (make_trainer(tiny(preset, **w)) for w in ({}, {"fuel_weight": 50}))
-    steps = [first_step(trainer) for trainer in (plain, weighted)]
+    configs = tiny(preset), tiny(preset, fuel_weight=50)
+    steps = [first_step(make_trainer(config), objective=config.objective) for config in configs]
     assert checksum(dict(steps[0].state)) != checksum(dict(steps[1].state))
     if steps[0].generation:
         assert np.array_equal(steps[0].episodes.returns, steps[1].episodes.returns)

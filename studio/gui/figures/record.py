@@ -8,8 +8,8 @@ from zlib import crc32
 
 import numpy as np
 
-from studio.lab.checkpoint import Progress
 from studio.lab.config import Config
+from studio.lab.progress import Progress
 from studio.lab.run import Run
 from studio.lab.tables import Columns
 from studio.task import Array

@@ -13,7 +13,7 @@ from studio.gui.figures.record import Record
 from studio.gui.training.work import Loaded
 from studio.lab.config import Config, read_config, read_settings
 from studio.lab.pilots import is_companion, open_pilot
-from studio.lab.run import CHAMPIONS, CONFIG, Run
+from studio.lab.run import Run, is_run
 from studio.lab.sweep import Grid, Sweep, is_sweep, read_grid
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
@@ -47,17 +47,13 @@ def _each(paths: Sequence[Path], reading: Reading | None, halt: Halt) -> Iterato
 
 
 def load_run(run: Run) -> Loaded:
-    record = Record.read(run)
-    if (iteration := record.progress.champion_iteration) is None:
-        return Loaded(record, None)
-    kept = run.genome_path(CHAMPIONS, iteration)  # champion.genome may be ahead after a crash
-    return Loaded(record, open_pilot(kept if kept.exists() else run.folder))
+    return Loaded(Record.read(run), run.champion())
 
 
 def _read(path: Path, reading: Reading | None, halt: Halt) -> Content:
     if is_sweep(path):
         return Sweep.open(path.resolve())
-    if (path / CONFIG).is_file():
+    if is_run(path):
         return load_run(Run(path.resolve()))
     if path.suffix.lower() == ".toml":
         return _settings(path)

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from studio.errors import StudioError
-from studio.lab.checkpoint import Progress
-from studio.lab.config import read_settings
+from studio.lab.progress import Progress
 from studio.lab.run import CONFIG, HISTORY, Run, Score
-from studio.task import Task
 
 
 @dataclass(frozen=True)
@@ -31,9 +29,8 @@ class Entry:
                 trained = (run.folder / name).stat().st_mtime
         known = run, run.name, trained, run.score()
         try:
-            settings = read_settings(run.folder / CONFIG)
-            task = Task.parse({k: v for k, v in settings.items() if k in Task.model_fields})
-            return Entry(*known, str(settings.get("preset", "")), task.world_label, run.progress())
+            config = run.config()
+            return Entry(*known, config.preset, config.task.world_label, run.progress())
         except StudioError as error:
             return Entry(*known, problem=str(error))
 

@@ -16,7 +16,7 @@ from studio.gui.icons import icon
 from studio.gui.jobs import Job
 from studio.gui.runs.listing import Entry
 from studio.gui.widgets import tip
-from studio.lab.run import CONFIG, Run, list_runs, runs_folder
+from studio.lab.run import Run, is_run, list_runs, runs_folder
 from studio.lab.sweep import is_sweep
 from studio.render.colours import Colours
 
@@ -54,7 +54,7 @@ class RunsModel(QStandardItemModel):
 
         def read(_: object) -> list[Entry]:
             runs = [Run(run.folder.resolve()) for run in list_runs()] + others
-            return [Entry.read(run) for run in runs if (run.folder / CONFIG).is_file()]
+            return [Entry.read(run) for run in runs if is_run(run.folder)]
 
         self._job.start(read)
 
@@ -66,7 +66,7 @@ class RunsModel(QStandardItemModel):
 
     def refresh(self, run: Run) -> None:
         """Read a run again, adding it if it is new."""
-        if not (run.folder / CONFIG).is_file():
+        if not is_run(run.folder):
             self.remove([run])
             return
         # A sweep's cell that was only looked at is not worth a lasting place on the list.

@@ -7,7 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QFile, QStandardPaths
 
 from studio.errors import StudioError
-from studio.lab.run import Run, locked
+from studio.lab.folders import locked
+from studio.lab.run import Run
 from studio.sim.engine import Halt
 
 type Trashed = tuple[list[Run], list[str]]

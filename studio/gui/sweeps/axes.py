@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
 from studio.errors import InputError
 from studio.gui.figures.record import shown
 from studio.gui.widgets import Choice, text_box, tip
-from studio.lab.config import Config, Settings
+from studio.lab.budget import Settings
+from studio.lab.config import Config
 from studio.lab.sweep import Grid
 from studio.options import Option
 from studio.task import Task

@@ -26,9 +26,8 @@ from studio.lab.setup import make_trainer
 from studio.options import Option
 from studio.pilot import Pilot
 from studio.trainers import TRAINERS
-from studio.trainers.base import TrainerOptions
 
-_HEADINGS = ("World", "Learning", "When to stop", "Run")  # for `Config.groups`
+_HEADINGS = ("World", "Learning", "Reward", "When to stop", "Run")  # for `Config.groups`
 
 
 class Form(QWidget):
@@ -126,9 +125,7 @@ class Form(QWidget):
         self.fields = {}
         for heading, group in zip(_HEADINGS, config.groups, strict=True):
             rest.addWidget(label(heading, "section"), rest.rowCount(), 0, 1, 2)
-            # Options that every trainer inherits come after the trainer's own.
-            inherited = TrainerOptions.model_fields
-            for option in sorted(group.declared(), key=lambda option: option.key in inherited):
+            for option in group.declared():
                 worded = in_units(option, TRAINERS[config.trainer].unit)
                 field = self.fields[option.key] = Field(worded, partial(self._edited, option))
                 grid = main if option.main else rest

@@ -11,8 +11,8 @@ from studio.gui.figures.record import Log, Record
 from studio.gui.jobs import Job
 from studio.gui.training import work
 from studio.gui.training.state import State, budget_spent
-from studio.lab.checkpoint import Progress
 from studio.lab.config import Config
+from studio.lab.progress import Progress
 from studio.lab.run import Run
 from studio.lab.session import Iterated, Stopped
 from studio.pilot import Pilot

@@ -1,10 +1,11 @@
 """The one state behind every control, and what the big button does in it."""
 
+from dataclasses import replace
 from enum import Enum, auto
-from typing import Any
 
-from studio.lab.checkpoint import Progress
-from studio.lab.config import Config, Stop, make_config
+from studio.lab.budget import Stop
+from studio.lab.config import Config
+from studio.lab.progress import Progress
 
 
 class State(Enum):
@@ -44,36 +45,15 @@ def next_move(
 
 def continues(config: Config, progress: Progress, draft: Config) -> bool:
     """Whether the draft is the same run, at most with a budget that leaves it more to do."""
-    if _recipe(draft) != _recipe(config):
+    if draft.recipe() != config.recipe():
         return False
-    return draft.stop == config.stop or not _spent(draft.stop, progress)
+    return draft.stop == config.stop or not draft.stop.reached(progress)
 
 
 def continued(config: Config, progress: Progress, draft: Config) -> Config:
-    """The settings to go on with. Limits that have been reached are doubled or dropped."""
-    settings = draft.settings() | {k: 2 * used for k, used in _spent(draft.stop, progress).items()}
-    if progress.ended == "target" and draft.stop.until == config.stop.until:
-        settings.pop("until", None)
-    return make_config(settings)
+    """The settings to go on with."""
+    return replace(draft, stop=draft.stop.further(progress, config.stop))
 
 
 def budget_spent(stop: Stop, progress: Progress) -> float:
-    shares = (used / limit for used, limit in _limits(stop, progress).values())
-    return 1.0 if progress.ended else min(max(shares, default=0.0), 1.0)
-
-
-def _recipe(config: Config) -> dict[str, Any]:
-    return {key: value for key, value in config.settings().items() if key not in Stop.model_fields}
-
-
-def _limits(stop: Stop, progress: Progress) -> dict[str, tuple[int, int]]:
-    used = {
-        "iterations": progress.iteration,
-        "episodes": progress.episodes,
-        "steps": progress.steps,
-    }
-    return {key: (count, limit) for key, count in used.items() if (limit := getattr(stop, key))}
-
-
-def _spent(stop: Stop, progress: Progress) -> dict[str, int]:
-    return {key: used for key, (used, limit) in _limits(stop, progress).items() if used >= limit}
+    return 1.0 if progress.ended else stop.spent(progress)

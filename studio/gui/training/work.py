@@ -10,7 +10,7 @@ from studio.errors import StudioError
 from studio.gui.figures.record import Record
 from studio.lab import session
 from studio.lab.config import Config
-from studio.lab.run import Run, locked
+from studio.lab.run import Run
 from studio.lab.setup import create_run
 from studio.pilot import Pilot
 from studio.sim.engine import Halt
@@ -47,9 +47,6 @@ def train(
     """Go on with `run` to the budget in `config`, or without one make a new run and report it."""
     if run is None:
         yield (run := Run(create_run(config).folder.resolve()))
-    else:
-        with locked(run.folder):
-            run.save_config(config)
     batch: list[session.Iterated] = []
     reported = began = -inf
     try:

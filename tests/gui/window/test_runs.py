@@ -81,7 +81,12 @@ def test_many_runs_are_selected_ticked_and_deleted_in_one_step(launch):
 
 def test_a_damaged_run_is_listed_as_such(launch, trained):
     run = trained()
-    (run.folder / "config.toml").write_text("[")
+    for path in (
+        *run.folder.glob("checkpoint*"),
+        *run.folder.glob("*.json"),
+        run.folder / "config.toml",
+    ):
+        path.write_text("[")
     user = launch()
     user.click_run(run)
     assert user.parts.runs.item(0, 2).text() == "damaged"

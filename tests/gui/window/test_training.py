@@ -7,7 +7,8 @@ from PySide6.QtCore import QPoint, Qt
 from studio.gui.training.state import State
 from studio.gui.training.timeline import eras
 from studio.lab.config import make_config, presets
-from studio.lab.run import CHAMPIONS, list_runs, locked
+from studio.lab.folders import locked
+from studio.lab.run import CHAMPIONS, list_runs
 from studio.lab.setup import make_trainer
 
 
