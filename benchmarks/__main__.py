@@ -4,7 +4,7 @@ import argparse
 from time import perf_counter
 
 from benchmarks import features, kills, parity, peers, studies, trainers, vectors, window
-from studio.lab.warmup import ensure_compiled
+from studio.lab.warmup import compile_everything
 from studio.sim.engine import Halt
 
 USUAL = {
@@ -36,8 +36,7 @@ def main() -> None:
     parts, chosen = USUAL | SLOW, parser.parse_args().parts or USUAL
     if unknown := set(chosen) - parts.keys():
         parser.error(f"no part is named {unknown.pop()}")
-    for stage in "flying", "training":
-        ensure_compiled(stage, Halt())
+    compile_everything(Halt())
     for name in chosen:
         print(f"\n== {name}: {parts[name].__doc__}", flush=True)
         began = perf_counter()

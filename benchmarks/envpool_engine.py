@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio.policy import Network
+from studio.policy import NetworkPolicy
 from studio.seeds import Seeds
 from studio.sim.engine import Flyer, Halt
 from studio.sim.fast.engine import FastEngine
@@ -13,7 +13,7 @@ class EnvPoolEngine(FastEngine):
     def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
         import envpool
 
-        if isinstance(flyer, Network):
+        if isinstance(flyer, NetworkPolicy):
             flyer = flyer.alone
         pool = envpool.make_gymnasium(
             "LunarLanderContinuous-v3",

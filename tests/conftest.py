@@ -36,11 +36,10 @@ def data_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     """Compile before any test starts waiting on a clock."""
-    from studio.lab.warmup import ensure_compiled
+    from studio.lab.warmup import compile_everything
     from studio.sim.engine import Halt
 
-    for stage in "flying", "training":
-        ensure_compiled(stage, Halt())
+    compile_everything(Halt())
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,8 @@ from studio.formats.names import SPREAD, family, hinted, natural
 from studio.formats.reading import LAYOUTS, Hidden, Layout, Order, Output, Reading
 from studio.formats.refusals import EXPORT, listed
 from studio.formats.stack import Stack
-from studio.policy import INPUTS, MAX_LAYERS
+from studio.network import MAX_LAYERS
+from studio.policy import INPUTS
 
 MAX_FAMILIES = 5  # With more, only the file's order is tried.
 # PPO-PyTorch's modules, which use tanh. Its actor ends in one without weights, unlike CleanRL's.

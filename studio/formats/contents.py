@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from studio.formats.reading import Hidden, Output, Reading
 from studio.formats.stack import Stack
-from studio.policy import Network
+from studio.policy import NetworkPolicy
 from studio.task import Array, Task
 
 
@@ -30,7 +30,7 @@ class Contents:
     """A network, if the file says exactly what it computes. Else a candidate, or named arrays."""
 
     format: str
-    network: Network | None = None
+    network: NetworkPolicy | None = None
     candidate: Candidate | None = None
     arrays: Mapping[str, Array] = field(default_factory=dict)
     names: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from studio.errors import InputError
 from studio.files import explained
-from studio.policy import MAX_LAYERS, MAX_WEIGHTS
+from studio.network import MAX_LAYERS, MAX_WEIGHTS
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_UNPACKED_BYTES = 512 * 2**20

@@ -7,7 +7,7 @@ import numpy as np
 from studio.errors import InputError
 from studio.kernels.dense import LEAK, NORM_EPSILON, Activation
 from studio.pilot import Pilot
-from studio.policy import INPUTS, Network
+from studio.policy import INPUTS, NetworkPolicy
 
 SUFFIX = ".onnx"
 DATA_SUFFIX = ".data"  # added to a graph's name, for the file in which torch keeps its weights
@@ -34,7 +34,7 @@ def dump_onnx(pilot: Pilot) -> bytes:
     from onnx import TensorProto, helper, numpy_helper
 
     network = pilot.policy
-    if not isinstance(network, Network):
+    if not isinstance(network, NetworkPolicy):
         raise InputError(f"Only a network can be written as ONNX, and this is: {network.summary}.")
     nodes: list[Any] = []
     constants: list[Any] = []

@@ -10,7 +10,8 @@ from studio.errors import InputError
 from studio.formats.limits import check_network
 from studio.formats.refusals import another_environment, wrong_inputs, wrong_outputs
 from studio.kernels.dense import LEAK, NORM_EPSILON, Activation
-from studio.policy import INPUTS, Layer, Network
+from studio.network import Layer, Network
+from studio.policy import INPUTS, NetworkPolicy
 from studio.task import Array
 
 
@@ -104,8 +105,8 @@ class Stack:
             raise another_environment(f"it chooses among {self.width} discrete actions")
         return self
 
-    def network(self) -> Network:
+    def network(self) -> NetworkPolicy:
         if self.width not in (2, 4):
             raise wrong_outputs(self.width)
         untouched = self.weights.ndim == 1 and (self.weights == 1).all() and not self.bias.any()
-        return Network(self.layers if untouched else self._closed("linear"))
+        return NetworkPolicy(Network(self.layers if untouched else self._closed("linear")))

@@ -1,9 +1,9 @@
 """The forward pass of every network: for training, scoring, replay and the view of its mind.
 
 A *plan* describes the layers. *Weights* hold one network a row, each layer's biases followed by its
-matrix. A *trace* holds one lander a row: the observation, then each layer's outputs. Widths are
+matrix. A *trace* holds one example a row: the inputs, then each layer's outputs. Widths are
 padded with zeros to whole tiles. A hidden layer's matrix is inputs by outputs, so that a vector
-spans outputs. The last layer has at most four outputs, so its matrix lies the other way.
+spans outputs. The last layer has few outputs, so its matrix lies the other way.
 """
 
 from collections.abc import Sequence
@@ -26,6 +26,8 @@ ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
 LINEAR, RELU, TANH, COS, CLIP, SIGMOID, ELU, LEAKY_RELU, SILU = range(9)
 SELU, GELU, GELU_TANH, SOFTPLUS, MISH, NORM = range(9, len(ACTIVATIONS))
 LEAK = 0.01
+SELU_ALPHA, SELU_SCALE = 1.67326324, 1.05070099
+GELU_CUBIC, GELU_SCALE = 0.044715, 1.59576912  # gelu_tanh, written as a sigmoid
 NORM_EPSILON = 1e-5  # `norm` gives a layer's outputs zero mean and unit variance
 
 TILE = 16
@@ -44,6 +46,7 @@ _STAGE = np.dtype(
         ("end", np.intp),
         ("source", np.intp),  # where the inputs start in a row of the trace
         ("target", np.intp),
+        ("transposed", np.intp),  # where the matrix starts among the transposed ones
     ]
 )
 
@@ -54,21 +57,22 @@ def padded(size: int) -> int:
 
 def make_plan(sizes: Sequence[int], activations: Sequence[Activation]) -> Array:
     stages: list[tuple[int, ...]] = []
-    bias = source = 0
+    bias = source = transposed = 0
     for (inputs, outputs), activation in zip(pairwise(sizes), activations, strict=True):
         last = len(stages) == len(activations) - 1
         matrix, target = bias + padded(outputs), source + padded(inputs)
         end = matrix + (outputs * padded(inputs) if last else inputs * padded(outputs))
         code = ACTIVATIONS.index(activation)
-        stages.append((inputs, outputs, padded(outputs), code, bias, matrix, end, source, target))
-        bias, source = end, target
+        places = bias, matrix, end, source, target, transposed
+        stages.append((inputs, outputs, padded(outputs), code, *places))
+        bias, source, transposed = end, target, transposed + outputs * padded(inputs)
     return np.array(stages, _STAGE)
 
 
 def layer_views(plan: Array, weights: Array) -> list[tuple[Array, Array]]:
     """Each layer's (networks, inputs, outputs) matrices and (networks, outputs) biases."""
     views = []
-    for index, (inputs, outputs, _, _, bias, matrix, end, _, _) in enumerate(plan.tolist()):
+    for index, (inputs, outputs, _, _, bias, matrix, end, *_) in enumerate(plan.tolist()):
         block = weights[:, matrix:end]
         if index == len(plan) - 1:
             block = block.reshape(len(weights), outputs, -1).transpose(0, 2, 1)
@@ -83,7 +87,7 @@ def new_weights(plan: Array, networks: int) -> Array:
 
 
 def new_trace(plan: Array, rows: int) -> Array:
-    return aligned_zeros(rows, int(plan["target"][-1]) + TILE)
+    return aligned_zeros(rows, int(plan["target"][-1] + plan["padded"][-1]))
 
 
 @inline
@@ -144,11 +148,11 @@ def _activated(code: int, x: Vector) -> Vector:
     if code == LEAKY_RELU:
         return max(x, x * LEAK)
     if code == SELU:
-        return where(x > 0.0, x, (exp(x) - 1.0) * 1.67326324) * 1.05070099
+        return where(x > 0.0, x, (exp(x) - 1.0) * SELU_ALPHA) * SELU_SCALE
     if code == GELU:
         return x * normal_cdf(x)
     if code == GELU_TANH:
-        return x * sigmoid((x + x * x * x * 0.044715) * 1.59576912)
+        return x * sigmoid((x + x * x * x * GELU_CUBIC) * GELU_SCALE)
     if code == SOFTPLUS:
         return softplus(x)
     if code == MISH:
@@ -156,21 +160,28 @@ def _activated(code: int, x: Vector) -> Vector:
     return x * sigmoid(x)
 
 
+@inline
+def moments(stage: Stage, trace: Array, row: int) -> tuple[float, float]:
+    """The mean and the standard deviation by which `norm` scales a row's sums."""
+    mean = variance = 0.0
+    for unit in range(stage.target, stage.target + stage.outputs):
+        mean += trace[row, unit] / stage.outputs
+    for unit in range(stage.target, stage.target + stage.outputs):
+        variance += (trace[row, unit] - mean) ** 2 / stage.outputs
+    return mean, sqrt(variance + NORM_EPSILON)
+
+
 @routine
 def _standardise(stage: Stage, trace: Array, rows: Array) -> None:
-    first, last = stage.target, stage.target + stage.outputs
     for row in rows:
-        mean = variance = 0.0
-        for unit in range(first, last):
-            mean += trace[row, unit] / stage.outputs
-        for unit in range(first, last):
-            variance += (trace[row, unit] - mean) ** 2 / stage.outputs
-        for unit in range(first, last):
-            trace[row, unit] = (trace[row, unit] - mean) / sqrt(variance + NORM_EPSILON)
+        mean, deviation = moments(stage, trace, row)
+        for unit in range(stage.target, stage.target + stage.outputs):
+            trace[row, unit] = (trace[row, unit] - mean) / deviation
 
 
 @routine
-def _activate(stage: Stage, trace: Array, rows: Array) -> None:
+def activate(stage: Stage, trace: Array, rows: Array) -> None:
+    """Replace a layer's sums by its outputs."""
     code, width = stage.activation, stage.padded
     if code == NORM:
         _standardise(stage, trace, rows)
@@ -191,7 +202,7 @@ def hidden_layer(stage: Stage, weights: Array, members: Array, trace: Array, row
         for unit in range(wide, stage.padded, TILE):
             _units(zeros(TILE), stage, unit, weights, at, trace, start)
     if stage.activation != LINEAR:
-        _activate(stage, trace, rows)
+        activate(stage, trace, rows)
 
 
 @routine
@@ -203,19 +214,19 @@ def last_layer(stage: Stage, weights: Array, members: Array, trace: Array, rows:
             weighted = dot(trace, inputs, weights, at + stage.matrix + unit * width, width)
             trace[row, stage.target + unit] = weighted + peek(weights, at + stage.bias + unit)
     if stage.activation != LINEAR:
-        _activate(stage, trace, rows)
+        activate(stage, trace, rows)
 
 
 @routine
 def forward(plan: Array, weights: Array, members: Array, trace: Array, rows: Array) -> None:
-    """Fill in the given rows of the trace from their observations, row r by network members[r]."""
+    """Fill in the given rows of the trace from their inputs, row r by network members[r]."""
     for index in range(len(plan) - 1):
         hidden_layer(plan[index], weights, members, trace, rows)
     last_layer(plan[len(plan) - 1], weights, members, trace, rows)
 
 
 @inline
-def strongest(values: Array, row: int, first: int) -> int:
+def best_action(values: Array, row: int, first: int) -> int:
     """Which of the four action values from values[row, first] is largest. Ties go to the first."""
     a, b, c, d = (
         values[row, first],
@@ -228,5 +239,5 @@ def strongest(values: Array, row: int, first: int) -> int:
 
 
 @kernel
-def think(plan: Array, weights: Array, members: Array, trace: Array, rows: Array) -> None:
+def forward_pass(plan: Array, weights: Array, members: Array, trace: Array, rows: Array) -> None:
     forward(plan, weights, members, trace, rows)

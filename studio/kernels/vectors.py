@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from studio.kernels.numba_internals import get_or_insert_function, unpack_tuple
 from studio.task import Array
 
 Vector = Any
@@ -75,7 +75,7 @@ def spread(context: Any, builder: Any, value: Any, kind: Any, vector: VectorType
 def _call(builder: Any, name: str, value: Any) -> Any:
     kind = ir.FunctionType(value.type, [value.type])
     name = f"llvm.{name}.v{value.type.count}f32"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+    return builder.call(get_or_insert_function(builder.module, kind, name), [value])
 
 
 def _binary(function: Any, emit: Callable[..., Any], result: type = VectorType) -> None:
@@ -147,7 +147,7 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
 
         if not named:
             return select(args[1:], (yes, no))
-        fields = zip(*(cgutils.unpack_tuple(builder, arg) for arg in args[1:]), strict=True)
+        fields = zip(*(unpack_tuple(builder, arg) for arg in args[1:]), strict=True)
         return context.make_tuple(
             builder, result, list(map(select, fields, zip(yes, no, strict=True), strict=True))
         )
@@ -208,6 +208,35 @@ def peek(_: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.gep(data, [args[1]]))
 
     return array.dtype(array, types.intp), emit
+
+
+@intrinsic
+def transpose_tile(
+    _: Any, source: Any, at: Any, stride: Any, target: Any, to: Any, pitch: Any
+) -> Any:
+    """Copy 16 rows of 16 numbers, `stride` apart, into as many columns of rows `pitch` apart."""
+    side = 16
+    vector = VectorType(side).llvm
+    zips = [
+        ir.VectorType(_INT, side)([first + i // 2 + i % 2 * side for i in range(side)])
+        for first in (0, side // 2)
+    ]
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        def addresses(kind: Any, array: Any, first: Any, step: Any) -> list[Any]:
+            data = context.make_array(kind)(context, builder, array).data
+            starts = (builder.add(first, builder.mul(step, step.type(i))) for i in range(side))
+            return [builder.bitcast(builder.gep(data, [s]), vector.as_pointer()) for s in starts]
+
+        rows = [builder.load(address, align=4) for address in addresses(source, *args[:3])]
+        for _ in range(4):  # Four perfect shuffles swap the bits of the row and of the column.
+            pairs = zip(rows[: side // 2], rows[side // 2 :], strict=True)
+            rows = [builder.shuffle_vector(*pair, half) for pair in pairs for half in zips]
+        for row, address in zip(rows, addresses(target, *args[3:]), strict=True):
+            builder.store(row, address, align=4)
+        return context.get_dummy_value()
+
+    return types.none(source, types.intp, types.intp, target, types.intp, types.intp), emit
 
 
 @intrinsic

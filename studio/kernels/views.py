@@ -13,7 +13,6 @@ from typing import Annotated, Any, get_args, get_origin
 
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -24,6 +23,7 @@ from numba.extending import (
     type_callable,
 )
 
+from studio.kernels.numba_internals import AttributeTemplate, infer_getattr
 from studio.kernels.vectors import Vector, VectorType, spread
 
 _POINTER, _INDEX = ir.FloatType().as_pointer(), ir.IntType(64)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from studio.network import Shape
 from studio.objective import RewardModel
-from studio.policy import Shape, Table
+from studio.policy import NetworkPolicy, Table
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Halt
 from studio.sim.simulator import Simulator
@@ -13,30 +14,45 @@ _SHAPE = Shape((8, 2), ("linear",))
 
 
 def pilots() -> None:
-    for policy in _SHAPE.network(np.zeros(_SHAPE.genes)), Table(np.zeros((6, 0)), np.zeros((4, 4))):
+    for policy in (
+        NetworkPolicy.from_genes(_SHAPE, np.zeros(_SHAPE.genes)),
+        Table(np.zeros((6, 0)), np.zeros((4, 4))),
+    ):
         policy(np.zeros(8))
     _Void().launch(Task(), np.arange(1)).step(np.zeros((1, 2)))
 
 
-def simulator() -> None:
+def scoring() -> None:
     from studio.sim.fast.engine import FastEngine
 
     with FastEngine(1) as engine:
         engine.warm_up()
+
+
+def stepping() -> None:
+    from studio.sim.fast.engine import FastEngine
+
+    with FastEngine(1) as engine:
         engine.launch(Task(), np.arange(1)).poses()
 
 
-def learners() -> None:
+def _trainer(name: str) -> None:
     from studio.lab.config import make_config
     from studio.lab.setup import make_trainer
-    from studio.trainers import TRAINERS
 
     with _Void() as engine:
-        for name in TRAINERS:
-            trainer = make_trainer(make_config({"trainer": name}))
-            simulator = Simulator(engine, trainer.task)
-            for iteration in 0, 10**6:  # A trainer may have phases.
-                trainer.step(trainer.start(simulator), iteration, simulator)
+        trainer = make_trainer(make_config({"trainer": name}))
+        simulator = Simulator(engine, trainer.task)
+        for iteration in 0, 10**6:  # A trainer may have phases.
+            trainer.step(trainer.start(simulator), iteration, simulator)
+
+
+def run(name: str) -> None:
+    """One of the exercises above, or the trainer of this name."""
+    if exercise := {"pilots": pilots, "scoring": scoring, "stepping": stepping}.get(name):
+        exercise()
+    else:
+        _trainer(name)
 
 
 class _Void(Engine):

@@ -8,7 +8,7 @@ from typing import Any
 from studio.errors import InputError
 from studio.lab.budget import Settings, without_budget
 from studio.lab.checkpoint import Checkpoint
-from studio.policy import Network, Table
+from studio.policy import NetworkPolicy, Table
 
 # A key of its state that tells each trainer of format 1 apart, most telling first.
 _TRAINERS = {
@@ -45,7 +45,7 @@ def _sizes(settings: Settings, checkpoint: Checkpoint) -> dict[str, Any]:
         sizes["buffer_size"] = len(state["buffer"])
     if isinstance(policy, Table):
         sizes["bins"] = policy.bins
-    if isinstance(policy, Network) and not settings.get("start_from"):
+    if isinstance(policy, NetworkPolicy) and not settings.get("start_from"):
         hidden, (*inner, output) = list(policy.shape.sizes[1:-1]), policy.shape.activations
         if trainer == "q-rbf":
             sizes["features"] = _features(hidden[0], settings.get("kernel_gammas"))

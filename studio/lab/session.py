@@ -83,7 +83,7 @@ def train(
         config, saved = resumed(run, stop or {})
         with make_engine(config.run.engine, threads) as engine:
             try:
-                ensure_compiled("training", halt)
+                ensure_compiled(config, halt)
                 session = _Session(run, config, engine, saved, halt)
             except Halted:
                 yield Stopped(run.progress(), run.champion())

@@ -10,7 +10,7 @@ from studio.lab.folders import claim_folder, locked, refuse_if_used
 from studio.lab.pilots import open_pilot
 from studio.lab.run import ANCESTOR, Run, runs_folder
 from studio.pilot import Pilot
-from studio.policy import Network
+from studio.policy import NetworkPolicy
 from studio.sim.engine import Engine
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine
@@ -22,11 +22,11 @@ def make_engine(name: str, threads: int | None = None) -> Engine:
     return FastEngine(threads) if name == "fast" else GymEngine(threads)
 
 
-def _ancestor(config: Config, pilot: Pilot | None) -> Network | None:
+def _ancestor(config: Config, pilot: Pilot | None) -> NetworkPolicy | None:
     if not config.start_from:
         return None
     pilot = pilot or open_pilot(config.start_from)
-    if not isinstance(pilot.policy, Network):
+    if not isinstance(pilot.policy, NetworkPolicy):
         raise InputError(
             f"Only a network can be evolved further, and {pilot.name} is {pilot.policy.summary}."
         )

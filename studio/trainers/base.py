@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from studio.errors import InputError
 from studio.options import Options
-from studio.policy import Network, Policy, Population
+from studio.policy import NetworkPolicy, Policy, Population
 from studio.sim.simulator import Simulator
 from studio.task import Array, Episodes, Task
 
@@ -24,13 +24,24 @@ class TrainerOptions(Options):
     """The settings of one trainer."""
 
 
+@dataclass(frozen=True)
+class Curve:
+    """One of a trainer's own columns of the history, as a plot shows it."""
+
+    key: str
+    title: str
+    """Short enough for a button."""
+    y_label: str = ""
+    """By default, the title."""
+
+
 @dataclass(frozen=True, eq=False)
 class Generation:
     population: Population
     fitness: Array
 
     @property
-    def best(self) -> Network:
+    def best(self) -> NetworkPolicy:
         return self.population[int(self.fitness.argmax())]
 
 
@@ -53,24 +64,33 @@ class Trainer[Own: TrainerOptions](ABC):
     Options: ClassVar[type[TrainerOptions]]
     unit: ClassVar[str] = "iteration"
     """What one step is called."""
-    discrete_only: ClassVar[bool] = False
+    landers: ClassVar[tuple[str, ...]] = ("discrete", "continuous")
+    """Those that it can fly."""
+    curves: ClassVar[tuple[Curve, ...]] = ()
+    """How to show the `metrics` of its steps."""
     takes_ancestor: ClassVar[bool] = False
     """Whether it can continue from a network."""
+    has_kernels: ClassVar[bool] = False
+    """Whether it has compiled code of its own, to be made ready before a run."""
+    launches_fleets: ClassVar[bool] = False
+    """Whether it steps landers itself, which takes more of the engine's compiled code."""
 
     def __init__(
-        self, options: Own, task: Task, seed: int, ancestor: Network | None = None
+        self, options: Own, task: Task, seed: int, ancestor: NetworkPolicy | None = None
     ) -> None:
         """Quick, so that a form can check its settings by making one."""
         self.options, self.task, self.seed, self.ancestor = options, task, seed, ancestor
-        if self.discrete_only and task.continuous:
+        if task.actions not in self.landers:
             raise InputError(
-                "Option actions cannot be 'continuous' for a Q-learner, which needs the four "
-                "actions of the discrete lander. Use ga or es for the continuous one.",
+                f"Option actions cannot be {task.actions!r}: this trainer flies only the "
+                f"{self.landers[0]} lander. The presets ga, es and ppo fly either.",
                 key="actions",
             )
         if ancestor and not self.takes_ancestor:
             raise InputError(
-                "Only ga and es can continue from a genome (option start_from).", key="start_from"
+                "This trainer cannot continue from a network (option start_from). The presets ga, "
+                "es and ppo can.",
+                key="start_from",
             )
         if self.memory > MAX_MEMORY:
             raise InputError(

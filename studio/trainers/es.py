@@ -4,15 +4,17 @@ from math import ceil
 
 import numpy as np
 
-from studio.kernels.backprop import adam_step
+from studio.kernels.adam import adam_step
 from studio.kernels.dense import new_weights
 from studio.options import LayerSizes, When, option
+from studio.policy import NetworkPolicy
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.simulator import Simulator
 from studio.task import Array
-from studio.trainers.base import State, Step
+from studio.trainers.base import Curve, State, Step
 from studio.trainers.evolution import Evolution, EvolutionOptions
-from studio.trainers.parts import glorot, halved, hidden_option
+from studio.trainers.networks import glorot, hidden_option
+from studio.trainers.schedules import halved
 
 SCOUTS = 0.03  # the fittest share that a scouting generation follows
 
@@ -78,6 +80,8 @@ class ESOptions(EvolutionOptions):
 
 class ES(Evolution[ESOptions]):
     Options = ESOptions
+    curves = (Curve("learning_rate", "Learning rate"),)
+    has_kernels = True
 
     @property
     def memory(self) -> int:
@@ -109,7 +113,8 @@ class ES(Evolution[ESOptions]):
         else:
             state = self._climb(state, noise, generation.fitness, climbed)
         metrics = {"learning_rate": self._rate(max(climbed, 0))}
-        return Step(state, episodes, (self.shape.network(state["centre"]),), metrics, generation)
+        candidate = NetworkPolicy.from_genes(self.shape, state["centre"])
+        return Step(state, episodes, (candidate,), metrics, generation)
 
     def _rate(self, climbed: int) -> float:
         o = self.options
@@ -122,9 +127,9 @@ class ES(Evolution[ESOptions]):
         slope = np.einsum("p,pg->g", leads, noise) / len(noise)
         # Adam works on whole tiles, so it steps the network in its packed form.
         weights = self.shape.pack(state["centre"][None] * (1 - rate * self.options.weight_decay))
-        momentum, scale = moments = state["moments"].copy()
-        adam_step(weights, self.shape.pack(-slope[None]), momentum, scale, rate, climbed + 1)
-        return {"centre": self.shape.unpack(weights).alone.genes[0], "moments": moments}
+        first, second = moments = state["moments"].copy()
+        adam_step(weights, self.shape.pack(-slope[None]), first, second, rate, climbed + 1)
+        return {"centre": self.shape.unpack(weights).genes, "moments": moments}
 
 
 def signed_ranks(leads: Array) -> Array:

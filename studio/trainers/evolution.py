@@ -5,12 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from studio.network import Shape
 from studio.options import LayerSizes, option
-from studio.policy import INPUTS, Population, Shape
+from studio.policy import INPUTS, Population
 from studio.sim.simulator import Simulator
 from studio.task import Array, Episodes
 from studio.trainers.base import Generation, Trainer, TrainerOptions
-from studio.trainers.parts import FRESH_START, hidden_option
+from studio.trainers.networks import FRESH_START, hidden_option
 
 
 class EvolutionOptions(TrainerOptions):

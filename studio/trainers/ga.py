@@ -5,12 +5,14 @@ from typing import Literal
 import numpy as np
 
 from studio.options import When, option
+from studio.policy import NetworkPolicy
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.simulator import Simulator
 from studio.task import Array
-from studio.trainers.base import State, Step
+from studio.trainers.base import Curve, State, Step
 from studio.trainers.evolution import Evolution, EvolutionOptions
-from studio.trainers.parts import glorot, halved
+from studio.trainers.networks import glorot
+from studio.trainers.schedules import halved
 
 _BOLTZMANN = When("under Boltzmann selection", lambda s: s["selection"] == "boltzmann")
 
@@ -144,6 +146,7 @@ class GAOptions(EvolutionOptions):
 
 class GA(Evolution[GAOptions]):
     Options = GAOptions
+    curves = (Curve("mutation_size", "Mutation size"),)
 
     @property
     def summary(self) -> str:
@@ -182,7 +185,7 @@ class GA(Evolution[GAOptions]):
         contenders = list(genes[ranking[: o.contenders]])
         if o.blend:
             contenders.insert(0, genes[ranking[: _breeders(o)]].mean(axis=0))
-        candidates = tuple(map(self.shape.network, contenders))
+        candidates = tuple(NetworkPolicy.from_genes(self.shape, row) for row in contenders)
         metrics = {"mutation_size": mutation_size}
         return Step({"genes": offspring}, episodes, candidates, metrics, generation)
 

@@ -11,24 +11,25 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from studio.kernels.dense import TILE, dot, hidden_layer, last_layer, new_trace, strongest
+from studio.kernels.dense import TILE, best_action, dot, hidden_layer, last_layer, new_trace
 from studio.kernels.jit import kernel
 from studio.kernels.vectors import aligned_copy, load, store, zeros
+from studio.network import Layer, Network, Shape
 from studio.options import Listed, option
-from studio.policy import INPUTS, Layer, Network, Policy, Shape
+from studio.policy import INPUTS, NetworkPolicy, Policy
 from studio.seeds import FIRST_TRAINING, Purpose, generator
 from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import State
 from studio.trainers.qlearning import (
     ACTIONS,
+    Feedback,
     OptimistOptions,
     QLearner,
     Respond,
-    Turn,
-    choose,
-    goes_on,
+    epsilon_greedy,
 )
+from studio.trainers.replay import goes_on
 
 Widths = Annotated[
     tuple[Annotated[float, Field(gt=0, le=1000)], ...], Listed, Field(min_length=1, max_length=16)
@@ -88,7 +89,7 @@ class QRBF(QLearner[QRBFOptions]):
         directions /= scale[:, None]
         sampler = Layer(directions, phases - (mean[:, None] * directions).sum(axis=0), "cos")
         models = Layer(np.zeros((len(spreads), ACTIONS)), np.full(ACTIONS, o.optimism), "linear")
-        weights = Network([sampler, models]).alone.weights
+        weights = Network([sampler, models]).packed
         return {"weights": weights, "average": weights}
 
     def _fit_scaler(self, simulator: Simulator, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -103,16 +104,16 @@ class QRBF(QLearner[QRBFOptions]):
             scale[-2:] = 1
         return observations.mean(axis=0), np.where(scale > 0, scale, 1)
 
-    def learner(self, state: State, turn: Turn, iteration: int) -> tuple[State, Respond]:
+    def learner(self, state: State, feedback: Feedback, iteration: int) -> tuple[State, Respond]:
         o, plan, weights = self.options, self.shape.plan, aligned_copy(state["weights"])
-        # Landers use rows 2r and 2r + 1 in turn, so the last step's features are still at hand.
+        # Landers use rows 2r and 2r + 1 in feedback, so the last step's features are still at hand.
         trace, members = new_trace(plan, 2 * o.landers), np.zeros(2 * o.landers, np.intp)
         rate = self.rate(iteration)
         rates = np.zeros(plan["padded"][0], np.float32)  # 0 for the padding
         rates[: self.shape.sizes[1]] = rate * 2 / o.features
         model = plan, weights, members, trace, np.zeros(1, np.intp), rates
         return {**state, "weights": weights}, lambda rows, t: _respond(
-            rows, t, *turn, *model, rate, o.discount
+            rows, t, *feedback, *model, rate, o.discount
         )
 
     def settled(self, state: State) -> State:
@@ -120,7 +121,7 @@ class QRBF(QLearner[QRBFOptions]):
         return {**state, "average": weights + self.options.averaging * (state["average"] - weights)}
 
     def policies(self, state: State) -> tuple[Policy, ...]:
-        return (self.shape.unpack(state["average"]),)
+        return (NetworkPolicy(self.shape.unpack(state["average"])),)
 
 
 @kernel
@@ -130,7 +131,7 @@ def _respond(
     observations: Array,
     rewards: Array,
     outcomes: Array,
-    whims: Array,
+    random_actions: Array,
     actions: Array,
     plan: Array,
     weights: Array,
@@ -148,7 +149,7 @@ def _respond(
             trace[now, k] = observations[row, k]
         hidden_layer(sampler, weights, members, trace, current)
         last_layer(models, weights, members, trace, current)
-        best = strongest(trace, now, models.target)
+        best = best_action(trace, now, models.target)
         if t > 0:
             taken = int(actions[row, 0])
             features = (now ^ 1) * trace.shape[1] + sampler.target
@@ -162,5 +163,5 @@ def _respond(
                 store(weights, model + k, load(weights, model + k, tile) + change)
             weights[0, bias] += rate * error
             errors += abs(error)
-        actions[row, 0] = choose(whims[t, row], best)
+        actions[row, 0] = epsilon_greedy(random_actions[t, row], best)
     return errors

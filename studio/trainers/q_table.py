@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio.kernels.dense import strongest
+from studio.kernels.dense import best_action
 from studio.kernels.jit import kernel
 from studio.kernels.table import cell_of
 from studio.options import option
@@ -11,13 +11,13 @@ from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import State
 from studio.trainers.qlearning import (
+    Feedback,
     OptimistOptions,
     QLearner,
     Respond,
-    Turn,
-    choose,
-    goes_on,
+    epsilon_greedy,
 )
+from studio.trainers.replay import goes_on
 
 # The outermost bin edges for x, y, vx, vy, angle and spin. Anything beyond falls in an outer bin.
 LOW = np.array([-0.3, 0.05, -0.3, -0.6, -0.2, -0.2])
@@ -67,12 +67,12 @@ class QTable(QLearner[QTableOptions]):
             )
         }
 
-    def learner(self, state: State, turn: Turn, iteration: int) -> tuple[State, Respond]:
+    def learner(self, state: State, feedback: Feedback, iteration: int) -> tuple[State, Respond]:
         o, edges, values = self.options, self._edges, state["weights"].copy()
         rate = self.rate(iteration)
         cells = np.zeros(o.landers, np.intp)
         return {"weights": values}, lambda rows, t: _respond(
-            rows, t, *turn, edges, values, cells, rate, o.discount
+            rows, t, *feedback, edges, values, cells, rate, o.discount
         )
 
     def policies(self, state: State) -> tuple[Policy, ...]:
@@ -86,7 +86,7 @@ def _respond(
     observations: Array,
     rewards: Array,
     outcomes: Array,
-    whims: Array,
+    random_actions: Array,
     actions: Array,
     edges: Array,
     values: Array,
@@ -98,11 +98,11 @@ def _respond(
     for row in rows:
         cell = cell_of(edges, observations, row)
         if t > 0:
-            ahead = values[cell, strongest(values, cell, 0)] if goes_on(outcomes[row]) else 0.0
+            ahead = values[cell, best_action(values, cell, 0)] if goes_on(outcomes[row]) else 0.0
             taken = int(actions[row, 0])
             error = rewards[row] + discount * ahead - values[cells[row], taken]
             values[cells[row], taken] += rate * error
             errors += abs(error)
         cells[row] = cell
-        actions[row, 0] = choose(whims[t, row], strongest(values, cell, 0))
+        actions[row, 0] = epsilon_greedy(random_actions[t, row], best_action(values, cell, 0))
     return errors

@@ -17,13 +17,12 @@ from studio.policy import Policy
 from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.simulator import Simulator
 from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
-from studio.trainers.base import State, Step, Trainer, TrainerOptions
-from studio.trainers.parts import halved
+from studio.trainers.base import Curve, State, Step, Trainer, TrainerOptions
+from studio.trainers.schedules import halved
 
 ACTIONS = len(DISCRETE_ACTIONS)
 GREEDY = -1
 MAX_VALUE = 1e12  # An action value beyond this has left any reward behind.
-FLYING, TIMED_OUT = Outcome.FLYING.value, Outcome.TIMED_OUT.value
 
 
 class QOptions(TrainerOptions):
@@ -88,14 +87,14 @@ class OptimistOptions(QOptions):
     )
 
 
-class Turn(NamedTuple):
+class Feedback(NamedTuple):
     """What a learner sees after each step of the block. The arrays are the same ones throughout."""
 
     observations: Array
     rewards: Array
     outcomes: Array
-    whims: Array
-    """(MAX_STEPS + 1, landers): the random action to take at each step, or GREEDY."""
+    random_actions: Array
+    """(MAX_STEPS + 1, landers): the action to take at each step, or GREEDY."""
     actions: Array
     """(landers, 1): the actions just taken, which the learner replaces with the next."""
 
@@ -108,22 +107,21 @@ At t = 0 they have only been launched, so there is nothing to learn yet.
 
 
 @inline
-def goes_on(outcome: int) -> bool:
-    """Whether the next state has a value. A time-out says nothing about it, so it has."""
-    return outcome in (FLYING, TIMED_OUT)
-
-
-@inline
-def choose(whim: int, best: int) -> int:
-    return best if whim == GREEDY else whim
+def epsilon_greedy(random_action: int, best: int) -> int:
+    return best if random_action == GREEDY else random_action
 
 
 class QLearner[Q: QOptions](Trainer[Q]):
     unit = "block"
-    discrete_only = True
+    landers = ("discrete",)
+    curves = (
+        Curve("epsilon", "Epsilon", "Chance of a random action"),
+        Curve("td_error", "TD error", "Mean |TD error|"),
+    )
+    has_kernels = launches_fleets = True
 
     @abstractmethod
-    def learner(self, state: State, turn: Turn, iteration: int) -> tuple[State, Respond]:
+    def learner(self, state: State, feedback: Feedback, iteration: int) -> tuple[State, Respond]:
         """A copy of the state, and the function that updates that copy in place."""
 
     @abstractmethod
@@ -141,22 +139,28 @@ class QLearner[Q: QOptions](Trainer[Q]):
     def step(self, state: State, iteration: int, simulator: Simulator) -> Step:
         o = self.options
         before = iteration * o.landers + np.arange(o.landers)
-        epsilons = np.maximum(o.epsilon * o.epsilon_decay**before, min(o.epsilon_floor, o.epsilon))
+        floor = min(o.epsilon_floor, o.epsilon)
+        # A trained network needs refining, and has no use for flying at random.
+        first = floor if self.ancestor and o.epsilon_decay < 1 else o.epsilon
+        epsilons = np.maximum(first * o.epsilon_decay**before, floor)
         rng, shape = generator(self.seed, Purpose.VARIATION, iteration), (MAX_STEPS + 1, o.landers)
         random = rng.random(shape, np.float32) < epsilons
-        whims = np.where(random, rng.integers(ACTIONS, size=shape, dtype=np.int8), GREEDY)
+        random_actions = np.where(random, rng.integers(ACTIONS, size=shape, dtype=np.int8), GREEDY)
 
         fleet = simulator.launch(training_seeds(self.seed, iteration, o.landers))
         rewards = np.zeros(o.landers) if o.sparse_reward else fleet.objective
         actions = np.zeros((o.landers, 1), np.float32)
-        turn = Turn(fleet.observations, rewards, fleet.outcomes, whims, actions)
-        state, respond = self.learner(state, turn, iteration)
+        outcomes = fleet.outcomes.copy() if o.sparse_reward else fleet.outcomes
+        feedback = Feedback(fleet.observations, rewards, outcomes, random_actions, actions)
+        state, respond = self.learner(state, feedback, iteration)
         error, t = respond(fleet.flying, 0), 0
         while len(fleet.flying):
             rows, t = fleet.flying.copy(), t + 1
             fleet.step(actions)
             if o.sparse_reward:
-                rewards[:] = fleet.episodes.objective * (fleet.outcomes != FLYING)
+                ended = fleet.outcomes != Outcome.FLYING
+                rewards[:] = fleet.episodes.objective * ended
+                outcomes[:] = Outcome.CRASHED * ended  # All is paid: nothing bootstraps.
             error += respond(rows, t)
 
         episodes = fleet.episodes

@@ -19,8 +19,9 @@ from onnx import TensorProto, helper, numpy_helper
 
 from studio.formats.genome import dump_genome
 from studio.formats.onnx_export import dump_onnx
+from studio.network import Layer, Network
 from studio.pilot import Pilot
-from studio.policy import Layer, Network
+from studio.policy import NetworkPolicy
 from studio.task import Task
 
 OBSERVATIONS = np.random.default_rng(0).normal(size=(200, 8)).astype(np.float32)
@@ -71,7 +72,8 @@ def assert_acts_like(policy, values):
 
 def pilot_of(layers, activation, last="linear", **world):
     kinds = [activation] * (len(layers) - 1) + [last]
-    network = Network([Layer(*arrays, kind) for arrays, kind in zip(layers, kinds, strict=True)])
+    pairs = zip(layers, kinds, strict=True)
+    network = NetworkPolicy(Network([Layer(*arrays, kind) for arrays, kind in pairs]))
     return Pilot(network, Task(actions="continuous" if network.continuous else "discrete", **world))
 
 

@@ -5,7 +5,7 @@ from math import erf
 import numpy as np
 import pytest
 
-from studio.policy import Layer, Network
+from studio.network import Layer, Network
 
 DEFINITIONS = {
     "selu": lambda x: 1.0507009873554805 * np.where(x > 0, x, 1.6732632423543772 * np.expm1(x)),

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from studio.policy import Heuristic, Population, Shape
+from studio.network import Shape
+from studio.policy import Heuristic, Population
 from studio.sim.gym_engine import GymEngine
 from studio.sim.recording import record
 from studio.task import Outcome, Task

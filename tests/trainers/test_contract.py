@@ -54,6 +54,7 @@ def test_a_step_is_a_pure_function_of_its_state(tiny, fast, first_step, preset):
         make_trainer(tiny(preset)).step(state, 1, Simulator(fast, trainer.task)),
     )
     assert checksum(state) == before != checksum(dict(first.state)) == checksum(dict(again.state))
+    assert list(first.metrics) == [curve.key for curve in trainer.curves]
     assert first.episodes.seeds.min() >= FIRST_TRAINING
     assert (first.episodes.outcomes != Outcome.FLYING).all()
     assert {policy.continuous for policy in first.candidates} == {trainer.task.continuous}
@@ -105,8 +106,8 @@ def test_training_weights_change_learning_but_not_what_is_logged(tiny, fast, fir
 def test_each_lander_is_trained_or_refused_before_starting(tiny, data_folder, preset):
     for actions in "discrete", "continuous":
         config = tiny(preset, actions=actions, iterations=1)
-        if actions == "continuous" and TRAINERS[config.trainer].discrete_only:
-            with pytest.raises(InputError, match="actions cannot be 'continuous'"):
+        if actions not in TRAINERS[config.trainer].landers:
+            with pytest.raises(InputError, match=f"actions cannot be '{actions}'"):
                 create_run(config, data_folder / "refused")
             assert not (data_folder / "refused").exists()
         else:

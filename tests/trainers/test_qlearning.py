@@ -10,7 +10,7 @@ from studio.lab.setup import create_run, make_trainer
 from studio.sim.simulator import Simulator
 from studio.task import Outcome
 from studio.trainers import replay
-from studio.trainers.qlearning import GREEDY, Turn
+from studio.trainers.qlearning import GREEDY, Feedback, QLearner
 
 
 @pytest.mark.parametrize(("preset", "target"), [("q-rbf", 200), ("dqn", 200), ("q-table", -20)])
@@ -26,56 +26,66 @@ def test_it_learns(preset, target):
 def test_only_a_time_out_bootstraps(tiny, fast, preset, ending):
     from_zero = {"optimism": 0} if preset == "q-rbf" else {}
     trainer = make_trainer(tiny(preset, landers=1, discount=0.5, **from_zero))
-    turn = Turn(
+    feedback = Feedback(
         np.zeros((1, 8), np.float32),
         np.array([10.0]),
         np.zeros(1, np.int8),
         np.full((1001, 1), GREEDY, np.int8),
         np.zeros((1, 1), np.float32),
     )
-    _, respond = trainer.learner(trainer.start(Simulator(fast, trainer.task)), turn, 0)
+    _, respond = trainer.learner(trainer.start(Simulator(fast, trainer.task)), feedback, 0)
     rows = np.arange(1)
     respond(rows, 0)
-    turn.outcomes[0] = Outcome.CRASHED
+    feedback.outcomes[0] = Outcome.CRASHED
     assert respond(rows, 1) == 10  # The one action taken is now worth something: call it v.
-    turn.outcomes[0], turn.rewards[0] = ending, 0
+    feedback.outcomes[0], feedback.rewards[0] = ending, 0
     again, respond_again = trainer.learner(
-        trainer.start(Simulator(fast, trainer.task)), turn._replace(rewards=np.array([10.0])), 0
+        trainer.start(Simulator(fast, trainer.task)), feedback._replace(rewards=np.array([10.0])), 0
     )
     respond_again(rows, 0)
     respond_again(rows, 1)
     (policy,) = trainer.policies({**again, "average": again["weights"]})
     values = (
-        policy.action_values(turn.observations)
+        policy.action_values(feedback.observations)
         if preset == "q-table"
-        else policy.trace(turn.observations)[-1]
+        else policy.network.trace(feedback.observations)[-1]
     )
     share = 0.5 if ending == Outcome.TIMED_OUT else 1.0
     assert respond(rows, 2) == pytest.approx(share * values.max(), rel=1e-4)
 
 
 @pytest.mark.parametrize(
-    ("ending", "fades"), [(Outcome.CRASHED, [0, 0]), (Outcome.TIMED_OUT, [0.25, 0.5])]
+    ("ending", "discounts"), [(Outcome.CRASHED, [0, 0]), (Outcome.TIMED_OUT, [0.25, 0.5])]
 )
-def test_replay_holds_n_step_returns(ending, fades):
+def test_replay_holds_n_step_returns(ending, discounts):
     remember = numba.njit(lambda *arguments: replay.remember(*arguments))
-    episode, buffer, stored = replay.new_diary(1)[0], np.zeros((9, replay.COLUMNS), np.float32), 0
-    episode[:4, :8], episode[:3, replay.ACTION] = np.arange(4)[:, None], [3, 1, 2]
-    episode[:3, replay.RETURN] = [1, 10, 100]
-    for t in range(4):
-        stored = remember(buffer, stored, episode, t, int(ending) * (t == 3), 2, 0.5)
-    columns = [0, replay.ACTION, replay.RETURN, replay.FADE, replay.LATER]
-    expected = [[0, 3, 6, 0.25, 2], [1, 1, 60, fades[0], 3], [2, 2, 100, fades[1], 3]]
-    assert buffer[:stored, columns].tolist() == expected
+    state, buffer = replay.open_replay({}, 9, 1, 2, 0.5, np.random.default_rng(0))
+    for t, (action, reward) in enumerate([(0, 0), (3, 1), (1, 10), (2, 100)]):
+        remember(buffer, 0, t, np.full(8, t), np.array([action]), reward, int(ending) * (t == 3))
+    columns = [0, replay.ACTION, replay.RETURN, replay.DISCOUNT, replay.NEXT]
+    expected = [[0, 3, 6, 0.25, 2], [1, 1, 60, discounts[0], 3], [2, 2, 100, discounts[1], 3]]
+    assert state["replay.0"][: state["stored"][0], columns].tolist() == expected
 
 
-def test_sparse_reward_pays_the_whole_return_at_the_end(tiny, fast, first_step):
-    config = tiny("dqn", landers=1, n_step=1, sparse_reward=True, buffer_size=1000)
-    trainer = make_trainer(config)
+def test_a_block_copies_only_the_segments_that_it_can_reach():
+    capacity, rng = 5 * replay.SEGMENT, np.random.default_rng(0)
+    full = replay.segments_of(np.zeros((capacity, replay.COLUMNS), np.float32))
+    state, _ = replay.open_replay(full | {"stored": [2 * capacity - 9]}, capacity, 1, 1, 1.0, rng)
+    assert [key for key in full if state[key] is not full[key]] == ["replay.0", "replay.4"]
+    assert list(replay.open_replay({}, capacity, 1, 1, 1.0, rng)[0]) == ["replay.0", "stored"]
+
+
+def test_sparse_reward_pays_the_whole_return_at_the_end_and_only_once(tiny, first_step):
+    # With next to no gravity and no thrust, a lander that stays on the screen runs out of time.
+    config = tiny("dqn", landers=200, n_step=1, sparse_reward=True, gravity=-0.001, epsilon=0)
+    trainer = make_trainer(config.changed({"buffer_size": 200_000, "warm_up": 10**6}))
+    trainer.start = lambda _, start=trainer.start: {k: 0 * v for k, v in start(None).items()}
     step = first_step(trainer)
-    paid = step.state["buffer"][: step.episodes.lengths[0], replay.RETURN]
-    assert not paid[:-1].any()
-    assert paid[-1] == pytest.approx(step.episodes.returns[0])
+    assert (step.episodes.outcomes == Outcome.TIMED_OUT).any()
+    rows = np.concatenate([step.state[f"replay.{i}"] for i in range(4)])[: step.state["stored"][0]]
+    last = rows[:, replay.DISCOUNT] == 0
+    assert not rows[~last, replay.RETURN].any()
+    assert np.sort(rows[last, replay.RETURN]) == pytest.approx(np.sort(step.episodes.returns))
 
 
 def test_epsilon_decays_by_episode_down_to_its_floor(tiny):
@@ -94,7 +104,7 @@ def test_rbf_features_approximate_their_kernel(fast):
     (policy,) = trainer.policies(trainer.start(Simulator(fast, trainer.task)))
     observations = np.zeros((2, 8))
     observations[1, 6] = 1  # The flags are not scaled, so these lie 1 apart.
-    a, b = policy.trace(observations)[0]
+    a, b = policy.network.trace(observations)[0]
     assert 2 * (a * b).mean() == pytest.approx(np.exp(-0.3), abs=0.03)
 
 
@@ -105,13 +115,13 @@ def test_divergence_stops_the_run_and_names_the_option(tiny, preset, rate):
         list(session.train(create_run(tiny(preset, learning_rate=rate, iterations=60, **changes))))
 
 
-def test_divergence_keeps_the_last_good_champion(tiny):
+def test_divergence_keeps_the_last_good_champion(tiny, monkeypatch):
     run = create_run(tiny("q-rbf", iterations=3))
     list(session.train(run))
     champion = (run.folder / "champion.genome").read_bytes()
-    run.save_config(run.config().changed({"learning_rate": 50, "iterations": 9}))
+    monkeypatch.setattr(QLearner, "rate", lambda *_: 50.0)
     with pytest.raises(StudioError, match="diverged in block 4"):
-        list(session.train(run))
+        list(session.train(run, {"iterations": 9}))
     assert (run.folder / "champion.genome").read_bytes() == champion
     assert open_pilot(run.folder).policy(np.zeros(8)) in range(4)
 

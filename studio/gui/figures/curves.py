@@ -9,6 +9,7 @@ import numpy as np
 from studio.gui.figures.record import Record, trailing_mean, with_world
 from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Line, histogram
 from studio.task import ENDINGS, Array
+from studio.trainers import TRAINERS
 
 AXES = {
     "iteration": "Iteration",
@@ -23,11 +24,11 @@ SCORES = {
     "best": "Best training reward",
 }
 SHARES = {ending.key: f"Share {ending.label}" for ending in ENDINGS}
-_SPELLINGS = {"td_error": "TD error"}
 
 
 def column_title(key: str) -> str:
-    return (SCORES | SHARES | _SPELLINGS).get(key) or key.replace("_", " ").capitalize()
+    titles = {curve.key: curve.title for each in TRAINERS.values() for curve in each.curves}
+    return (SCORES | SHARES | titles).get(key) or key.replace("_", " ").capitalize()
 
 
 def own_columns(record: Record) -> list[str]:
@@ -113,7 +114,10 @@ def _outcomes(record: Record) -> Chart:
 
 def _column(record: Record, key: str) -> Chart:
     (x, x_label), title = _time(record), column_title(key)
-    return Chart(title, x_label, title, [Line(title, x, record.history[key], 3)])
+    declared = {curve.key: curve.y_label for curve in TRAINERS[record.config.trainer].curves}
+    return Chart(
+        title, x_label, declared.get(key) or title, [Line(title, x, record.history[key], 3)]
+    )
 
 
 def _spread(title: str, x_label: str, values: Array, scale: float) -> Chart:

@@ -14,7 +14,7 @@ from studio.gui.plots.lettering import Align, text_width, write
 from studio.gui.training.model import Training
 from studio.gui.training.timeline import moment
 from studio.gui.widgets import ShortLabel, label, link, set_role, tip
-from studio.policy import Network
+from studio.policy import NetworkPolicy
 from studio.render.colours import Colours
 from studio.task import ENDINGS, SOLVED
 
@@ -124,7 +124,7 @@ class ScoreCard(QWidget):
         if score and record and record.history and not spotlight.guest:
             basis = f"{basis}, as of {moment(record, score.champion_iteration)}"
         self.basis.setText(with_world(basis, pilot.task.world_label) if pilot else "")
-        self.evolve.setEnabled(bool(pilot and isinstance(pilot.policy, Network)))
+        self.evolve.setEnabled(bool(pilot and isinstance(pilot.policy, NetworkPolicy)))
         self.back.setEnabled(bool(spotlight.guest and self._training.champion))
         for offer, button in self.links.items():
             button.setVisible(spotlight.guest is not None and offer.isEnabled())

@@ -6,8 +6,9 @@ import numpy as np
 
 from studio.kernels import totals
 from studio.kernels.dense import new_trace
+from studio.network import Shape
 from studio.objective import RewardModel
-from studio.policy import Network, Population, Shape
+from studio.policy import NetworkPolicy, Population
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, episodes_from
 from studio.sim.fast import scoring
@@ -34,7 +35,8 @@ class FastEngine(Engine):
 
     def warm_up(self, halt: Halt = NEVER) -> None:
         shape = Shape((8, 2), ("linear",))
-        self.score(Task(), shape.network(np.zeros(shape.genes)), np.arange(1), halt=halt)
+        policy = NetworkPolicy.from_genes(shape, np.zeros(shape.genes))
+        self.score(Task(), policy, np.arange(1), halt=halt)
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -42,7 +44,7 @@ class FastEngine(Engine):
     def _fly(
         self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
     ) -> Episodes:
-        if isinstance(flyer, Network):
+        if isinstance(flyer, NetworkPolicy):
             flyer = flyer.alone
         if not isinstance(flyer, Population):
             return super()._fly(task, flyer, seeds, members, halt, model)

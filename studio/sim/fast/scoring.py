@@ -3,7 +3,7 @@
 import numpy as np
 
 from studio.kernels import totals
-from studio.kernels.dense import forward, strongest
+from studio.kernels.dense import best_action, forward
 from studio.kernels.jit import inline, kernel, routine
 from studio.kernels.reward import FLYING, VY_UNIT, X_UNIT, adjustment, terms_of, touches_down
 from studio.kernels.throttle import continuous_power, discrete_power
@@ -82,7 +82,7 @@ def _steer(memory: Array, plan: Array, trace: Array, rows: Array) -> None:
             action[0], action[1] = trace[row, head.target], trace[row, head.target + 1]
             one.main, one.side = continuous_power(action[0], action[1])
         else:
-            choice = action[0] = strongest(trace, row, head.target)
+            choice = action[0] = best_action(trace, row, head.target)
             one.main, one.side = discrete_power(choice)
 
 

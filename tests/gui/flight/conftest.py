@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from studio.gui.flight.stage import Stage
+from studio.network import Shape
 from studio.pilot import Pilot
-from studio.policy import Heuristic, Shape
+from studio.policy import Heuristic, NetworkPolicy
 from studio.render.colours import DARK
 from studio.task import Task
 
@@ -34,7 +35,9 @@ def novice():
 
     def make(name="novice", sizes=(8, 6, 2), activation="tanh"):
         shape = Shape(sizes, (activation,) * (len(sizes) - 2) + ("linear",))
-        network = shape.network(np.random.default_rng(1).normal(0, 0.3, shape.genes))
+        network = NetworkPolicy.from_genes(
+            shape, np.random.default_rng(1).normal(0, 0.3, shape.genes)
+        )
         return Pilot(network, Task(actions="continuous" if sizes[-1] == 2 else "discrete"), name)
 
     return make

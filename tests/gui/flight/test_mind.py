@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from studio.gui.flight.mind import MindView
-from studio.gui.flight.thoughts import MOST_LAYERS, think
+from studio.gui.flight.thoughts import think
 from studio.pilot import Pilot
 from studio.policy import Heuristic, Table
+from studio.policy.neural import MOST_LAYERS
 from studio.render.colours import DARK
 from studio.task import Task
 

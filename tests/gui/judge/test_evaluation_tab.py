@@ -9,15 +9,20 @@ from studio.gui.judge.tab import EvaluationTab
 from studio.gui.plots.figure import Bars
 from studio.lab.evaluation import Estimate, evaluate
 from studio.lab.robustness import GRAVITIES, STANDARD, WINDS
+from studio.network import Shape
 from studio.pilot import Pilot
-from studio.policy import Heuristic, Shape
+from studio.policy import Heuristic, NetworkPolicy
 from studio.render.colours import DARK
 from studio.sim.gym_engine import GymEngine
 from studio.task import Task
 
 CLICK = Qt.MouseButton.LeftButton
 ACE = Pilot(Heuristic(True), Task(), "=1+1 <b>é</b>")
-STONE = Pilot(Shape((8, 4), ("linear",)).network(np.zeros(36)), Task(actions="discrete"), "stone")
+STONE = Pilot(
+    NetworkPolicy.from_genes(Shape((8, 4), ("linear",)), np.zeros(36)),
+    Task(actions="discrete"),
+    "stone",
+)
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,11 @@
-"""Pieces that evolution and Q-learning both use: a network's size and start, and a schedule."""
+"""The size and the first weights of a trainer's network."""
 
 from typing import Any
 
 import numpy as np
 
+from studio.network import Layer, Network, Shape
 from studio.options import When, option
-from studio.policy import Shape
 from studio.task import Array
 
 FRESH_START = When("when no pilot is being continued", lambda s: "start_from" not in s)
@@ -19,6 +19,15 @@ def hidden_option(default: tuple[int, ...]) -> Any:
     return option(default, "Hidden layers", help, main=True, only_if=FRESH_START)
 
 
+def with_linear_outputs(network: Network) -> Network:
+    """A network that ranks actions as this one does, and whose outputs are unbounded sums."""
+    *earlier, last = network.layers
+    if last.activation in ("linear", "tanh", "clip", "sigmoid"):
+        return Network([*earlier, Layer(last.weights, last.bias, "linear")])
+    width = len(last.bias)
+    return Network([*network.layers, Layer(np.eye(width), np.zeros(width), "linear")])
+
+
 def glorot(shape: Shape, count: int, rng: np.random.Generator) -> Array:
     """(count, genes) of Glorot-uniform weights and zero biases."""
     genes = np.zeros((count, shape.genes), np.float32)
@@ -26,8 +35,3 @@ def glorot(shape: Shape, count: int, rng: np.random.Generator) -> Array:
         limit = (6 / (matrix.shape[1] + matrix.shape[2])) ** 0.5
         matrix[:] = (2 * rng.random(matrix.shape, np.float32) - 1) * limit
     return genes
-
-
-def halved(start: float, half_life: float, floor: float, time: int) -> float:
-    """A schedule that halves once in every `half_life`, down to a floor."""
-    return max(start * 0.5 ** (time / half_life), min(floor, start))

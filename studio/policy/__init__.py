@@ -1,0 +1,24 @@
+"""Policies: immutable maps from an observation to an action. Each kind has a file, listed here."""
+
+from studio.network import MAX_LAYERS, MAX_WEIGHTS, Layer, Shape
+from studio.policy.base import INPUTS, Drawing, Policy
+from studio.policy.heuristic import Heuristic
+from studio.policy.neural import NetworkPolicy, Population
+from studio.policy.table import Table
+
+Network = NetworkPolicy
+
+__all__ = [
+    "INPUTS",
+    "MAX_LAYERS",
+    "MAX_WEIGHTS",
+    "Drawing",
+    "Heuristic",
+    "Layer",
+    "Network",
+    "NetworkPolicy",
+    "Policy",
+    "Population",
+    "Shape",
+    "Table",
+]
