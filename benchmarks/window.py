@@ -59,7 +59,7 @@ def watch_frames(window: Any) -> list[float]:
                 times.append(time.perf_counter())
             return False
 
-    window.parts.stage.viewport.installEventFilter(Watcher(window))
+    window.workspace.player.viewport.installEventFilter(Watcher(window))
     return times
 
 
@@ -79,8 +79,8 @@ def launch() -> dict[str, float]:
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start(10)
     milestones = {
-        "flight": lambda: window.parts.stage.programme.reel,
-        "score": lambda: window.parts.spotlight.score,
+        "flight": lambda: window.workspace.player.playlist.recording,
+        "score": lambda: window.workspace.selection.score,
         "compiled": lambda: is_compiled("training"),
     }
     while waiting := [name for name in milestones if name not in figures]:
@@ -109,21 +109,21 @@ def train_in_window(preset: str, engine: str, seconds: float) -> dict[str, float
 
     from studio.gui.training.state import State
 
-    parts, training = window.parts, window.parts.training
-    wait(60, lambda: parts.spotlight.score)
+    workspace, training = window.workspace, window.workspace.training
+    wait(60, lambda: workspace.selection.score)
     frames, reports = watch_frames(window), []
     training.advanced.connect(lambda: reports.append((time.perf_counter(), training.progress)))
-    parts.form.fill(endless(preset, engine))
-    parts.controls.button.click()
+    workspace.form.fill(endless(preset, engine))
+    workspace.controls.button.click()
     wait(60, lambda: training.state is State.RUNNING)
     began = time.perf_counter()
     wait(seconds)
     wait(120, lambda: reports)
     (reported, progress), ended = reports[-1], time.perf_counter()
     gaps = np.diff([began, *(moment for moment in frames if moment > began), ended])
-    parts.controls.button.click()
+    workspace.controls.button.click()
     pause = wait(30, lambda: training.state is State.PAUSED)
-    parts.controls.button.click()
+    workspace.controls.button.click()
     wait(60, lambda: training.state is State.RUNNING)
     wait(0.3)
     closing = time.perf_counter()
@@ -198,18 +198,20 @@ def slowest_redraw(redraw: Callable[[], None], widget: Any) -> float:
 
 def redraw_curves(preset: str, rows: int) -> dict[str, float]:
     (run,), window = made_up_runs(1, rows, preset), open_window()
-    window.parts.opener.open([run.folder])
-    wait(60, lambda: window.parts.training.record and window.parts.spotlight.current)
-    seconds = slowest_redraw(window.parts.curves.redraw, window.parts.curves)
+    window.workspace.files.open([run.folder])
+    wait(60, lambda: window.workspace.training.record and window.workspace.selection.tested)
+    seconds = slowest_redraw(window.workspace.curves.redraw, window.workspace.curves)
     window.close()
     return {"seconds": seconds}
 
 
 def redraw_overlay(count: int, rows: int) -> dict[str, float]:
     runs, window = made_up_runs(count, rows), open_window()
-    compare = window.parts.compare
-    wait(60, lambda: len(window.parts.runs.entries) == count and window.parts.spotlight.score)
-    window.parts.runs.tick(runs, True)
+    compare = window.workspace.compare
+    wait(
+        60, lambda: len(window.workspace.runs.entries) == count and window.workspace.selection.score
+    )
+    window.workspace.runs.tick(runs, True)
     wait(60, lambda: len(compare.plot.figure.series) == count)
     seconds = slowest_redraw(compare.redraw, compare)
     window.close()
@@ -219,7 +221,7 @@ def redraw_overlay(count: int, rows: int) -> dict[str, float]:
 def list_runs(count: int) -> dict[str, float]:
     made_up_runs(count, 1)
     window = open_window()
-    seconds = wait(60, lambda: window.parts.runs.rowCount() == count)
+    seconds = wait(60, lambda: window.workspace.runs.rowCount() == count)
     window.close()
     return {"seconds": seconds}
 
@@ -228,12 +230,12 @@ def hold_memory(minutes: float) -> dict[str, list[float]]:
     window = open_window()
     import psutil
 
-    window.parts.form.fill(endless("ga"))
-    window.parts.controls.button.click()
+    window.workspace.form.fill(endless("ga"))
+    window.workspace.controls.button.click()
     process, figures = psutil.Process(), {"window": [], "workers": [], "history": []}
     for _ in range(10):
         wait(6 * minutes)
-        history = window.parts.training.record.history
+        history = window.workspace.training.record.history
         figures["window"].append(process.memory_info().rss / 1e6)
         figures["workers"].append(sum(c.memory_info().rss for c in process.children()) / 1e6)
         figures["history"].append(sum(column.nbytes for column in history.values()) / 1e6)

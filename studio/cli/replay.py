@@ -15,7 +15,7 @@ from studio.lab.evaluation import MAX_SEED
 from studio.lab.exports import check_export
 from studio.lab.pilots import locate
 from studio.render.colours import THEMES
-from studio.render.shot import Shot, ending
+from studio.render.panel import Panel, ending
 from studio.render.video import check_video, write_video
 from studio.sim.engine import NEVER
 from studio.sim.gym_engine import GymEngine
@@ -54,7 +54,7 @@ def replay(
         compile_first("flying", NEVER)
         [flight] = record(engine, task, pilot.policy, np.array([seed]))
     with progress_bar() as show:
-        for done in write_video([Shot(flight, pilot.name)], out, THEMES[theme], NEVER, pixels):
+        for done in write_video([Panel(flight, pilot.name)], out, THEMES[theme], NEVER, pixels):
             show(done, f"writing {out.name}")
     world = f" ({task.world_label})" if task.world_label else ""
     verdict = ending(flight.outcome, flight.on_pad)

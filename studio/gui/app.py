@@ -38,7 +38,7 @@ def show_window(paths: Sequence[Path]) -> QWidget:
     sys.setswitchinterval(1e-4)  # A Q-learner needs the GIL at every step, even within a frame.
     log = ErrorLog(application())
     window = Window(paths)
-    log.caught.connect(window.parts.banner.complain)
+    log.caught.connect(window.workspace.banner.show_error)
     window.show()
     gc.freeze()
     # Qt objects must die on the GUI thread, so only it collects.

@@ -12,9 +12,9 @@ from studio.gui.choosers import ask_open_paths, recall_list
 from studio.gui.docks import Docks
 from studio.gui.help import show_about, show_glossary, show_shortcuts
 from studio.gui.icons import icon
-from studio.gui.parts import Parts
 from studio.gui.saving import Saver
 from studio.gui.widgets import button_for, menu_text
+from studio.gui.workspace import Workspace
 from studio.lab.pilots import GuessedPilot, bundled_pilots
 from studio.pilot import Pilot
 from studio.policy import Network
@@ -22,9 +22,9 @@ from studio.render.colours import Colours
 
 
 class Commands:
-    def __init__(self, window: QMainWindow, parts: Parts, docks: Docks) -> None:
-        self._window, self._parts, self._docks = window, parts, docks
-        self.saver = saver = Saver(window, parts)
+    def __init__(self, window: QMainWindow, workspace: Workspace, docks: Docks) -> None:
+        self._window, self._workspace, self._docks = window, workspace, docks
+        self.saver = saver = Saver(window, workspace)
         self._icons: dict[QAction, str] = {}
         make = self._action
         self.open = make("&Open…", self._open, "Ctrl+O", "open")
@@ -49,9 +49,9 @@ class Commands:
         self.recent = QMenu("Open re&cent", window)
         self._build_menus()
         self._build_toolbar()
-        parts.card.evolve.triggered.connect(saver.ancestor)
-        parts.opener.pilots_opened.connect(self._explain)
-        for signal in parts.spotlight.changed, parts.form.changed:
+        workspace.card.evolve.triggered.connect(saver.ancestor)
+        workspace.files.pilots_opened.connect(self._explain)
+        for signal in workspace.selection.changed, workspace.form.changed:
             signal.connect(self._refresh)
         self._refresh()
 
@@ -73,8 +73,8 @@ class Commands:
         return action
 
     def _build_menus(self) -> None:
-        window, parts, docks, make = self._window, self._parts, self._docks, self._action
-        controls = parts.controls
+        window, workspace, docks, make = self._window, self._workspace, self._docks, self._action
+        controls = workspace.controls
         pages = [
             make(name, partial(docks.show_tab, page), f"Ctrl+{number}")
             for number, (name, page) in enumerate(docks.pages.items(), 1)
@@ -90,11 +90,11 @@ class Commands:
             "&Run": [
                 [controls.go, controls.new],
                 [controls.slower, controls.faster],
-                [parts.card.evolve, parts.card.back, self.reread],
+                [workspace.card.evolve, workspace.card.back, self.reread],
             ],
             "F&light": [
-                [make("&Go to the viewport", parts.stage.setFocus, "F6")],
-                parts.stage.menu_actions(),
+                [make("&Go to the viewport", workspace.player.setFocus, "F6")],
+                workspace.player.menu_actions(),
             ],
             "&View": [
                 [*pages, docks.enlarge],
@@ -124,7 +124,7 @@ class Commands:
         bar.setIconSize(QSize(16, 16))
         bar.toggleViewAction().setVisible(False)
         exports = QMenu(self.export)
-        flight = self._parts.stage.menu_actions()[-1]
+        flight = self._workspace.player.menu_actions()[-1]
         exports.addActions([self.export_plot, flight, self.export_report, self.export_onnx])
         self.export.setMenu(exports)
         self.export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -133,52 +133,54 @@ class Commands:
         self.save.setIconText("Save champion")
         self.reread.setIconText("Change reading")
         buttons = button_for(self.open), button_for(self.save), self.export
-        for widget in self._parts.controls, *buttons, button_for(self.theme, text=False):
+        for widget in self._workspace.controls, *buttons, button_for(self.theme, text=False):
             bar.addWidget(widget)
 
     def _refresh(self) -> None:
-        pilot = self._parts.spotlight.pilot
+        pilot = self._workspace.selection.pilot
         self.save.setEnabled(pilot is not None)
-        self.save_settings.setEnabled(self._parts.form.config is not None)
+        self.save_settings.setEnabled(self._workspace.form.config is not None)
         self.export_onnx.setEnabled(bool(pilot and isinstance(pilot.policy, Network)))
-        self.export_report.setEnabled(self._parts.training.champion is not None)
+        self.export_report.setEnabled(self._workspace.training.champion is not None)
         self.reread.setEnabled(isinstance(pilot, GuessedPilot))
 
     def _open(self, folder: bool = False) -> None:
         title = "Open a run or sweep" if folder else "Open genomes, policies or a config"
-        self._parts.opener.open(ask_open_paths(self._window, title, folder=folder))
+        self._workspace.files.open(ask_open_paths(self._window, title, folder=folder))
 
     def _explain(self, pilots: list[Pilot]) -> None:
         """Say what an import had to assume."""
-        bundled = self._parts.opener.sources.get(pilots[0].name) in bundled_pilots().values()
+        bundled = self._workspace.files.sources.get(pilots[0].name) in bundled_pilots().values()
         if notes := [" ".join(pilot.notes) for pilot in pilots if pilot.notes and not bundled]:
-            self._parts.banner.note(
+            self._workspace.banner.note(
                 "\n".join(notes), self.reread if self.reread.isEnabled() else None
             )
-        elif not bundled or self._parts.banner.property("role") == "note":
-            self._parts.banner.hide()
+        elif not bundled or self._workspace.banner.property("role") == "note":
+            self._workspace.banner.hide()
 
     def _reread(self) -> None:
-        if pilot := self._parts.spotlight.guest:
-            self._parts.opener.reread(self._parts.opener.sources[pilot.name], pilot)
+        if pilot := self._workspace.selection.chosen:
+            self._workspace.files.reread(self._workspace.files.sources[pilot.name], pilot)
 
     def _list_recent(self) -> None:
         self.recent.clear()
         for name in recall_list("recent"):
-            self.recent.addAction(menu_text(name), partial(self._parts.opener.open, [Path(name)]))
+            self.recent.addAction(
+                menu_text(name), partial(self._workspace.files.open, [Path(name)])
+            )
         if self.recent.isEmpty():
             self.recent.addAction("Files that you open will be listed here").setEnabled(False)
 
     def _list_pilots(self) -> None:
         self.pilots.clear()
-        opener, bundled = self._parts.opener, bundled_pilots()
+        files, bundled = self._workspace.files, bundled_pilots()
         for name, path in bundled.items():
-            self.pilots.addAction(f"Bundled: {name}", partial(opener.open, [path], remember=False))
+            self.pilots.addAction(f"Bundled: {name}", partial(files.open, [path], remember=False))
         self.pilots.addSeparator()
-        for name, pilot in opener.pilots.items():
-            if opener.sources[name] not in bundled.values():
+        for name, pilot in files.pilots.items():
+            if files.sources[name] not in bundled.values():
                 self.pilots.addAction(
-                    menu_text(name), partial(self._parts.spotlight.show_guest, pilot)
+                    menu_text(name), partial(self._workspace.selection.select, pilot)
                 )
 
     def _toggle_full_screen(self) -> None:

@@ -1,4 +1,4 @@
-"""Where each part goes in the window."""
+"""Where each view goes in the window."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -12,16 +12,16 @@ from PySide6.QtWidgets import (
 )
 
 from studio.gui.boxes import hbox, vbox
-from studio.gui.parts import Parts
 from studio.gui.widgets import button_for, label
+from studio.gui.workspace import Workspace
 
 _Area = Qt.DockWidgetArea
 _WIDE, _TALL = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
 
 class Docks:
-    def __init__(self, window: QMainWindow, parts: Parts) -> None:
-        self._window, self._parts = window, parts
+    def __init__(self, window: QMainWindow, workspace: Workspace) -> None:
+        self._window, self._workspace = window, workspace
         self.enlarge = QAction(
             "&Large plots", window, checkable=True, shortcut=QKeySequence("Ctrl+L")
         )
@@ -30,31 +30,31 @@ class Docks:
         self._hidden: list[QWidget] = []
         self._height = 0
         self.pages: dict[str, QWidget] = {
-            "Curves": parts.curves,
-            "Evaluation": parts.evaluation,
-            "Compare": parts.compare,
-            "Sweep": parts.sweep,
+            "Curves": workspace.curves,
+            "Evaluation": workspace.evaluation,
+            "Compare": workspace.compare,
+            "Sweep": workspace.sweep,
         }
         self.tabs = self._make_tabs()
-        self.settings = self._dock("Settings", parts.form)
-        self.runs = self._dock("Runs", parts.run_list)
-        self.score = self._dock("Gymnasium score", parts.card)
-        self.mind = self._dock("Pilot's mind", parts.mind)
+        self.settings = self._dock("Settings", workspace.form)
+        self.runs = self._dock("Runs", workspace.run_list)
+        self.score = self._dock("Gymnasium score", workspace.card)
+        self.network = self._dock("Policy", workspace.network)
         self.results = self._dock("Plots", self.tabs)
         self.results.setTitleBarWidget(QWidget())
-        self.all = self.settings, self.runs, self.score, self.mind, self.results
+        self.all = self.settings, self.runs, self.score, self.network, self.results
 
         column = vbox(centre := QWidget(), spacing=4)
-        column.addWidget(parts.banner)
-        column.addWidget(parts.stage, 1)
+        column.addWidget(workspace.banner)
+        column.addWidget(workspace.player, 1)
         window.setCentralWidget(centre)
         window.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, _Area.BottomDockWidgetArea)
-        parts.opener.sweep_opened.connect(lambda: self.show_tab(parts.sweep))
-        parts.runs.ticked.connect(
-            lambda: self.show_tab(parts.compare) if parts.runs.ticks else None
+        workspace.files.sweep_opened.connect(lambda: self.show_tab(workspace.sweep))
+        workspace.runs.ticked.connect(
+            lambda: self.show_tab(workspace.compare) if workspace.runs.ticks else None
         )
-        parts.stage.summoned.connect(lambda: self.enlarge.setChecked(False))
+        workspace.player.watch_requested.connect(lambda: self.enlarge.setChecked(False))
         self.reset()
 
     def reset(self) -> None:
@@ -73,7 +73,7 @@ class Docks:
         )
         window.resizeDocks([self.settings, self.runs], [450, max(height - 450, 100)], _TALL)
         window.resizeDocks([self.results], [round(height * 0.42)], _TALL)
-        window.resizeDocks([self.score, self.mind], [150, round(height * 0.58) - 150], _TALL)
+        window.resizeDocks([self.score, self.network], [150, round(height * 0.58) - 150], _TALL)
 
     def show_tab(self, tab: QWidget) -> None:
         self.results.show()
@@ -93,27 +93,27 @@ class Docks:
         return dock
 
     def _make_tabs(self) -> QTabWidget:
-        parts, tabs = self._parts, QTabWidget()
+        workspace, tabs = self._workspace, QTabWidget()
         tabs.setAccessibleName("Plots")
         tabs.setMinimumHeight(220)
         for name, page in self.pages.items():
             tabs.addTab(page, name)
         row = hbox(corner := QWidget(), spacing=8, margins=(0, 3, 6, 2))
-        row.addWidget(parts.curves.chooser)
-        row.addWidget(parts.compare.chooser)
-        parts.compare.chooser.hide()
+        row.addWidget(workspace.curves.chooser)
+        row.addWidget(workspace.compare.chooser)
+        workspace.compare.chooser.hide()
         row.addWidget(button_for(self.enlarge, text=False))
         tabs.setCornerWidget(corner)
         tabs.currentChanged.connect(self._show_chooser)
         return tabs
 
     def _show_chooser(self) -> None:
-        for page in self._parts.curves, self._parts.compare:
+        for page in self._workspace.curves, self._workspace.compare:
             page.chooser.setVisible(page is self.tabs.currentWidget())
 
     def _enlarge(self, large: bool) -> None:
         if large:
-            above: tuple[QWidget, ...] = self._parts.stage, self.score, self.mind
+            above: tuple[QWidget, ...] = self._workspace.player, self.score, self.network
             self._hidden, self._height = (
                 [w for w in above if not w.isHidden()],
                 self.results.height(),

@@ -91,12 +91,12 @@ class Job(QObject):
         self._launch()
 
     def halt(self) -> None:
-        """Ask the work to stop, and still hear all that it has to say."""
+        """Ask the work to stop, and still receive its results."""
         if self._latest:
             self._latest.halt.set()
 
     def cancel(self) -> None:
-        """Ask the work to stop, and hear no more from it."""
+        """Ask the work to stop, and drop its results."""
         self._replace(None)
 
     def shutdown(self) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 
 from studio import __version__
 from studio.files import resource
+from studio.gui.evaluation import figures
 from studio.gui.figures.curves import curves
 from studio.gui.figures.record import Record, shown, with_world
-from studio.gui.judge import figures
 from studio.gui.plots.export import Style, svg_bytes
 from studio.gui.plots.figure import Chart
 from studio.gui.training.timeline import moment
@@ -42,11 +42,11 @@ class Findings:
 
 def gather(record: Record, champion: Pilot, halt: Halt) -> Findings:
     """The slow half, for a worker thread."""
-    with GymEngine(1) as referee:
+    with GymEngine(1) as engine:
         ensure_compiled("flying", halt)
-        episodes = evaluate(referee, champion.policy, champion.task, halt=halt)
+        episodes = evaluate(engine, champion.policy, champion.task, halt=halt)
         median = episodes.seeds[np.argsort(episodes.returns)[[len(episodes) // 2]]]
-        (flight,) = record_flights(referee, champion.task, champion.policy, median, halt=halt)
+        (flight,) = record_flights(engine, champion.task, champion.policy, median, halt=halt)
     return Findings(record, champion, episodes, flight, landing_gif(flight, DARK, record.name))
 
 

@@ -14,10 +14,10 @@ from studio.files import data_folder, explained, write_file
 from studio.formats.genome import SUFFIX, dump_genome
 from studio.gui.choosers import ask_save_path, file_stem
 from studio.gui.jobs import Job
-from studio.gui.parts import Parts
 from studio.gui.plots.export_dialog import ask_export
 from studio.gui.plots.plot import Plot
 from studio.gui.report import Findings, gather, page
+from studio.gui.workspace import Workspace
 from studio.lab.config import dump_settings, make_config
 from studio.lab.pilots import save_pilot
 from studio.policy import Network
@@ -25,67 +25,69 @@ from studio.trainers import TRAINERS
 
 
 class Saver(QObject):
-    def __init__(self, window: QWidget, parts: Parts) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
-        self._window, self._parts = window, parts
+        self._window, self._workspace = window, workspace
         self.reporting = Job(self)
         self.reporting.finished.connect(self._write_report)
-        self.reporting.failed.connect(parts.banner.complain)
+        self.reporting.failed.connect(workspace.banner.show_error)
 
     def champion(self, *, onnx: bool = False) -> None:
-        if pilot := self._parts.spotlight.pilot:
+        if pilot := self._workspace.selection.pilot:
             kinds = {".onnx": "ONNX graph"} if onnx else {SUFFIX: "Genome"}
             if isinstance(pilot.policy, Network):
                 kinds[".onnx"] = "ONNX graph"
-            source = self._parts.opener.sources.get(pilot.name)
+            source = self._workspace.files.sources.get(pilot.name)
             sources = [source] if source else []
             path = ask_save_path(self._window, "Save champion", pilot.name, kinds, sources)
             self._write(path, partial(save_pilot, pilot))
 
     def settings(self) -> None:
-        if config := self._parts.form.config:
+        if config := self._workspace.form.config:
             path = ask_save_path(self._window, "Save settings", config.preset, {".toml": "Config"})
             self._write(path, partial(write_file, content=dump_settings(config.settings())))
 
     def plot(self) -> None:
         """Offer the plots on show, or else the run's curves."""
-        curves, plots = self._parts.curves, self._window.findChildren(Plot)
+        curves, plots = self._workspace.curves, self._window.findChildren(Plot)
         seen = [plot.as_seen() for plot in plots if plot.isVisible() and not plot.figure.blank]
         if figures := curves.figures() if curves.isVisible() or not seen else seen:
-            self._parts.notified.emit(ask_export(figures, self._window))
+            self._workspace.notified.emit(ask_export(figures, self._window))
         else:
-            self._parts.banner.note("There is no plot to export yet. Press Start, or open a run.")
+            self._workspace.banner.note(
+                "There is no plot to export yet. Press Start, or open a run."
+            )
 
     def report(self) -> None:
-        record, champion = self._parts.training.record, self._parts.training.champion
+        record, champion = self._workspace.training.record, self._workspace.training.champion
         if not (record and champion):
             return
         if path := ask_save_path(self._window, "Export report", record.name, {".html": "Web page"}):
-            self._parts.notified.emit("Flying the champion for the report…")
+            self._workspace.notified.emit("Flying the champion for the report…")
             self.reporting.start(lambda halt: (path, gather(record, champion, halt)))
 
     def ancestor(self) -> None:
         """Set the form up to evolve the pilot on show, from a copy that cannot change or vanish."""
-        parts = self._parts
-        if not (pilot := parts.spotlight.pilot):
+        workspace = self._workspace
+        if not (pilot := workspace.selection.pilot):
             return
         content = dump_genome(replace(pilot, notes=()))
         folder = data_folder() / "ancestors" / f"{crc32(content):08x}"
-        path, draft = folder / (file_stem(pilot.name) + SUFFIX), parts.form.config
+        path, draft = folder / (file_stem(pilot.name) + SUFFIX), workspace.form.config
         settings = draft.settings() if draft and TRAINERS[draft.trainer].takes_ancestor else {}
         try:
             with explained("create", folder):
                 folder.mkdir(parents=True, exist_ok=True)
             write_file(path, content)
         except StudioError as error:
-            parts.banner.complain(str(error))
+            workspace.banner.show_error(str(error))
             return
-        parts.offer_settings(
+        workspace.offer_settings(
             make_config(settings, pilot.task.model_dump(), {"start_from": str(path)})
         )
-        parts.spotlight.show_guest(pilot)
-        parts.notified.emit(f"Press Start to evolve {pilot.name} further.")
-        parts.controls.button.setFocus()
+        workspace.selection.select(pilot)
+        workspace.notified.emit(f"Press Start to evolve {pilot.name} further.")
+        workspace.controls.button.setFocus()
 
     def _write_report(self, result: tuple[Path, Findings]) -> None:
         self._write(result[0], partial(write_file, content=page(result[1]).encode()))
@@ -96,6 +98,6 @@ class Saver(QObject):
         try:
             write(path)
         except StudioError as error:
-            self._parts.banner.complain(str(error))
+            self._workspace.banner.show_error(str(error))
         else:
-            self._parts.notified.emit(f"Saved {path}")
+            self._workspace.notified.emit(f"Saved {path}")

@@ -140,7 +140,7 @@ class Banner(QFrame):
         row.addWidget(self.button)
         row.addWidget(self.dismiss)
 
-    def complain(self, message: str) -> None:
+    def show_error(self, message: str) -> None:
         self._say(message, "fault", None)
 
     def note(self, message: str, offer: QAction | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The main window: it puts the parts together, takes drops, and remembers how it was left."""
+"""The main window: it puts the views together, takes drops, and remembers how it was left."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,9 +13,9 @@ from studio.gui.choosers import preferences
 from studio.gui.commands import Commands
 from studio.gui.docks import Docks
 from studio.gui.jobs import Job, shutdown_all
-from studio.gui.parts import Parts
 from studio.gui.theme import apply_theme
 from studio.gui.widgets import label
+from studio.gui.workspace import Workspace
 from studio.lab.config import DEFAULT_PRESET
 from studio.lab.pilots import bundled_pilots
 from studio.lab.run import is_run
@@ -41,9 +41,9 @@ class Window(QMainWindow):
             max(min(1280, room.width()), room.width() * 3 // 4),
             max(min(720, room.height()), room.height() * 3 // 4),
         )
-        self.parts = parts = Parts(self, self.colours)
-        self.docks = Docks(self, parts)
-        self.commands = Commands(self, parts, self.docks)
+        self.workspace = workspace = Workspace(self, self.colours)
+        self.docks = Docks(self, workspace)
+        self.commands = Commands(self, workspace, self.docks)
         self.commands.set_colours(self.colours)
         self.commands.theme.setChecked(not self.colours.dark)
         self.commands.theme.toggled.connect(self._switch_theme)
@@ -52,31 +52,31 @@ class Window(QMainWindow):
         self.drop_hint.setParent(self)
         self.drop_hint.hide()
         self.statusBar().setSizeGripEnabled(False)
-        parts.notified.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
+        workspace.notified.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
         for key, restore in ("geometry", self.restoreGeometry), ("layout", self.restoreState):
             if isinstance(state := saved.value(key), QByteArray):
                 restore(state)
-        parts.controls.button.setFocus()
+        workspace.controls.button.setFocus()
 
         self._compiler = Job(self)
         self._compiler.start(_compile)
-        parts.runs.scan()
-        parts.training.changed.connect(self._remember_run)
-        parts.opener.open(
-            [_greeting(str(saved.value("unfinished", "")), bool(paths))], remember=False
+        workspace.runs.scan()
+        workspace.training.changed.connect(self._remember_run)
+        workspace.files.open(
+            [_first_path(str(saved.value("unfinished", "")), bool(paths))], remember=False
         )
-        parts.opener.open(paths)
+        workspace.files.open(paths)
 
     def _switch_theme(self, light: bool) -> None:
         self.colours = LIGHT if light else DARK
         preferences().setValue("theme", self.colours.name)
         apply_theme(self.colours)
-        self.parts.set_colours(self.colours)
+        self.workspace.set_colours(self.colours)
         self.commands.set_colours(self.colours)
 
     def _remember_run(self) -> None:
         """At once, so that the run is offered again even after a crash."""
-        training = self.parts.training
+        training = self.workspace.training
         unfinished = training.run and (training.state.active or not training.progress.ended)
         preferences().setValue(
             "unfinished", str(training.run.folder) if training.run and unfinished else ""
@@ -97,7 +97,7 @@ class Window(QMainWindow):
         self.drop_hint.hide()
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.parts.opener.open(_files(event.mimeData()))
+        self.workspace.files.open(_files(event.mimeData()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Halting the training thread is a pause, so the run is saved."""
@@ -109,15 +109,15 @@ class Window(QMainWindow):
         for job in self.findChildren(Job):
             job.cancel()
         shutdown_all()
-        self.parts.shutdown()
+        self.workspace.shutdown()
 
 
 def _files(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
-def _greeting(unfinished: str, has_paths: bool) -> Path:
-    """The run that was left unfinished, or else a champion to admire."""
+def _first_path(unfinished: str, has_paths: bool) -> Path:
+    """The run that was left unfinished, or else a bundled champion."""
     if unfinished and not has_paths and is_run(Path(unfinished)):
         return Path(unfinished)
     bundled = bundled_pilots()

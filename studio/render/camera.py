@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from studio.render.shot import Shot
+from studio.render.panel import Panel
 from studio.task import HEIGHT, WIDTH
 
 type Size = tuple[int, int]
@@ -50,18 +50,18 @@ def _grid(size: Size, count: int, columns: int, gap: int) -> list[Box]:
     return [(x * (width + gap), y * (height + gap), width, height) for y, x in cells]
 
 
-def frame(shots: Sequence[Shot], size: Size, gap: int) -> tuple[list[Box], Camera]:
-    """The grid that shows the shots largest, and the camera that they share.
+def frame(panels: Sequence[Panel], size: Size, gap: int) -> tuple[list[Box], Camera]:
+    """The grid that shows the panels largest, and the camera that they share.
 
-    One shot shows the whole world. Several show only as much of it as their flights use.
+    One panel shows the whole world. Several show only as much of it as their flights use.
     """
     reach = WIDTH / 2
-    if len(shots) > 1:
-        strays = (abs(shot.flight.poses[:, 0, 0] - WIDTH / 2).max() for shot in shots)
+    if len(panels) > 1:
+        strays = (abs(panel.flight.poses[:, 0, 0] - WIDTH / 2).max() for panel in panels)
         reach = max(CLOSEST, *strays)
     reach = min(reach, WIDTH / 2) + MARGIN
-    bottom = min([BOTTOM, *(shot.flight.terrain.min() - 0.3 for shot in shots)])
-    count = max(len(shots), 1)
+    bottom = min([BOTTOM, *(panel.flight.terrain.min() - 0.3 for panel in panels)])
+    count = max(len(panels), 1)
     grids = [_grid(size, count, n, gap) for n in range(count, 0, -1) if count % n == 0]
     choices = [(boxes, _camera(boxes[0][2:], float(reach), float(bottom))) for boxes in grids]
     return max(choices, key=lambda choice: choice[1].scale)

@@ -8,14 +8,14 @@ from pygame import Rect, Surface
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed
 from studio.render.ground import ground_height
-from studio.render.shot import EPILOGUE, between, step_at
+from studio.render.panel import END_PAUSE, between, step_at
 from studio.render.sprites import disc, glow, place_faded
 from studio.task import STEPS_PER_SECOND, Flight, Outcome
 
 TRAIL_EVERY = 4  # steps between dots, so that their spacing shows the speed
 DUST_LIFE = 36  # steps
 DUST_REACH = 3.2  # metres of height from which the main engine stirs the ground
-_LUCK = np.random.default_rng(0).random((64, 3)).tolist()
+_RANDOM = np.random.default_rng(0).random((64, 3)).tolist()
 
 
 def _joined(rects: list[Rect]) -> list[Rect]:
@@ -53,7 +53,7 @@ def dust(
         born, (x, _, angle) = steps.start + index, hulls[index].tolist()
         if cos(angle) < 0.5:
             continue
-        age, (way, speed, lift) = (time - born) / DUST_LIFE, _LUCK[born % len(_LUCK)]
+        age, (way, speed, lift) = (time - born) / DUST_LIFE, _RANDOM[born % len(_RANDOM)]
         x += sin(angle) * heights[index]
         x += (1 if way > 0.5 else -1) * (0.2 + (1 + 1.8 * speed) * (1 - exp(-2.2 * age)))
         y = ground_height(flight, x) + 0.08 + 0.55 * lift * age
@@ -66,24 +66,24 @@ def wreck(
     canvas: Surface, camera: Camera, flight: Flight, time: float, colours: Colours
 ) -> list[Rect]:
     """Smoke, a fireball and sparks, after a crash."""
-    age = (time - flight.steps) / EPILOGUE
+    age = (time - flight.steps) / END_PAUSE
     if flight.outcome != Outcome.CRASHED or not 0 < age < 1:
         return []
     x, y, _ = between(flight.poses, time)[0].tolist()
     touched, smoke = [], mixed(colours.ground_deep, colours.ground_rim, 0.35 * colours.dark)
     spread = 1 - exp(-7 * age)
-    for way, speed, size in _LUCK[:12]:
+    for way, speed, size in _RANDOM[:12]:
         at = x + (way - 0.5) * 1.9 * spread, y + speed * (0.7 * spread + 1.6 * age)
         radius = 0.2 + (0.15 + 0.3 * size) * spread
         touched.append(_puff(canvas, camera, *at, radius, smoke, 0.6 * spread * (1 - age)))
     touched.append(glow(canvas, camera.point(x, y), 3 * camera.scale, "#ff7a2c", 1.3 - 2.4 * age))
     for colour, count, life in (("#ff6a24", 9, 0.5), ("#ffc247", 6, 0.36), ("#fff8e0", 3, 0.2)):
-        for way, speed, size in _LUCK[20 : 20 + count] if age < life else ():
+        for way, speed, size in _RANDOM[20 : 20 + count] if age < life else ():
             at = x + (way - 0.5) * 3.4 * life * spread, y + (speed - 0.2) * 2.2 * life * spread
             radius = (0.25 + 0.3 * size) * (0.5 + spread)
             touched.append(_puff(canvas, camera, *at, radius, colour, 1 - (age / life) ** 2))
     seconds = (time - flight.steps) / STEPS_PER_SECOND
-    for way, speed, heat in _LUCK[30:60]:
+    for way, speed, heat in _RANDOM[30:60]:
         heading, pace = 0.2 + 2.74 * way, 2.5 + 5 * speed
         spark_x = x + pace * cos(heading) * seconds
         spark_y = y + pace * sin(heading) * seconds + flight.task.gravity * 0.35 * seconds**2

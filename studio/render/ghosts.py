@@ -1,4 +1,4 @@
-"""The ghosts of a shot: a rival, or a fleet coloured by fitness."""
+"""The ghosts of a panel: a rival, or a population coloured by fitness."""
 
 from itertools import pairwise
 
@@ -9,11 +9,11 @@ from pygame import Rect, Surface
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed
 from studio.render.lander import GHOST_TURN, ghost
-from studio.render.shot import Shot, between
+from studio.render.panel import Panel, between
 from studio.render.sprites import place
 from studio.task import Outcome
 
-WAKE_EVERY = 3  # steps in each stroke of a wake
+STROKE_STEPS = 3  # steps in each stroke of a trail
 
 
 def fitness_colour(fraction: float, colours: Colours) -> str:
@@ -22,32 +22,32 @@ def fitness_colour(fraction: float, colours: Colours) -> str:
 
 
 class Ghosts:
-    def __init__(self, shot: Shot, camera: Camera, colours: Colours) -> None:
+    def __init__(self, panel: Panel, camera: Camera, colours: Colours) -> None:
         self._scale = camera.scale
-        self._flights = shot.ghosts
-        self._colours = [colours.run(1)] * len(shot.ghosts)
-        if shot.fitness:
+        self._flights = panel.ghosts
+        self._colours = [colours.run(1)] * len(panel.ghosts)
+        if panel.fitness:
             # By rank, since a few disasters would squeeze all the others into one shade.
-            ranks = np.searchsorted(np.sort(shot.fitness), shot.fitness[1:])
+            ranks = np.searchsorted(np.sort(panel.fitness), panel.fitness[1:])
             self._colours = [fitness_colour(rank / len(ranks), colours) for rank in ranks]
-        self._wakes = [mixed(colour, colours.sky_horizon, 0.55) for colour in self._colours]
+        self._trails = [mixed(colour, colours.sky_horizon, 0.55) for colour in self._colours]
         # (steps + 1, ghosts, 4): column, row, turn and main power, held after each one's end
-        self._tracks = np.zeros((max(f.steps for f in shot.ghosts) + 1, len(shot.ghosts), 4))
-        for index, flight in enumerate(shot.ghosts):
+        self._tracks = np.zeros((max(f.steps for f in panel.ghosts) + 1, len(panel.ghosts), 4))
+        for index, flight in enumerate(panel.ghosts):
             x, y, angle = flight.poses[:, 0].T
             track = [camera.column(x), camera.row(y), angle / GHOST_TURN, flight.power[:, 0]]
             self._tracks[:, index] = [values[-1] for values in track]
             self._tracks[: len(x), index] = np.transpose(track)
 
-    def wakes(self, layer: Surface, start: int, end: int) -> list[Rect]:
-        """Add strokes `start` to `end` of each wake to a layer that lasts."""
+    def trails(self, layer: Surface, start: int, end: int) -> list[Rect]:
+        """Add strokes `start` to `end` of each trail to a layer that lasts."""
         points = self._tracks[
-            start * WAKE_EVERY : end * WAKE_EVERY + 1 : WAKE_EVERY, :, :2
+            start * STROKE_STEPS : end * STROKE_STEPS + 1 : STROKE_STEPS, :, :2
         ].tolist()
         return [
             pygame.draw.aaline(layer, colour, before, after).inflate(2, 2)
             for earlier, later in pairwise(points)
-            for colour, before, after in zip(self._wakes, earlier, later, strict=True)
+            for colour, before, after in zip(self._trails, earlier, later, strict=True)
             if before != after
         ]
 

@@ -11,7 +11,7 @@ from pygame import Rect, Surface
 from studio.render.camera import Camera
 from studio.render.colours import mixed
 from studio.render.ground import ground_height
-from studio.render.shot import between
+from studio.render.panel import between
 from studio.render.sprites import Point, blank, blend, from_channels, glow, offsets, place
 from studio.task import HULL_OUTLINE, Flight, Outcome
 

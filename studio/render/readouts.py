@@ -11,12 +11,12 @@ from studio.render.colours import Colours, mixed, rgb
 from studio.render.ghosts import fitness_colour
 from studio.render.ground import ground_height
 from studio.render.lettering import lettering
-from studio.render.shot import Shot, between, ending, outcome_at, score_at, signed, step_at
+from studio.render.panel import Panel, between, ending, outcome_at, score_at, signed, step_at
 from studio.render.sprites import from_bytes, from_channels, place, place_faded, plate
 from studio.task import HEIGHT, MAIN_FUEL, SIDE_FUEL, STEPS_PER_SECOND, WIDTH, Flight, Outcome
 
 STANDING_HEIGHT = 0.62  # metres from the ground to a resting hull's origin
-FADE = 10  # steps that the verdict takes to appear
+FADE_IN_STEPS = 10  # steps that the verdict takes to appear
 STRIP = 444  # the width of all the instruments, in units
 
 type Instruments = list[tuple[str, str]]
@@ -40,15 +40,15 @@ def instruments(flight: Flight, time: float) -> Instruments:
     ]
 
 
-def roll_call(shot: Shot, time: float) -> Instruments:
-    counts = Counter(outcome_at(flight, time) for flight in shot.flights)
+def outcome_counts(panel: Panel, time: float) -> Instruments:
+    counts = Counter(outcome_at(flight, time) for flight in panel.flights)
     return [(outcome.label.upper(), str(counts[outcome])) for outcome in Outcome]
 
 
 class Readouts:
     """Lengths are in units: logical pixels, which grow with the panel for a projector's sake."""
 
-    def __init__(self, shot: Shot, camera: Camera, colours: Colours, density: float) -> None:
+    def __init__(self, panel: Panel, camera: Camera, colours: Colours, density: float) -> None:
         self._camera, self._colours = camera, colours
         self._width, self._height = camera.size
         self._unit = max(min(self._width / 760, self._height / 420), density * 0.92)
@@ -56,7 +56,7 @@ class Readouts:
         self._small = self._narrow or self._height < 240 * self._unit
         self._margin = self._px(9 if self._small else 14)
         self._faint = mixed(colours.muted, colours.text, 0.2 if colours.dark else 0.55)
-        cells = 5 if shot.fitness else 6
+        cells = 5 if panel.fitness else 6
         self._pitch = self._px(STRIP / cells)
         self._cells = min(cells, (self._width - 2 * self._margin) // self._pitch)
         if self._height < 240 * self._unit:
@@ -72,25 +72,25 @@ class Readouts:
     ) -> Surface:
         return lettering(text, self._px(size), colour, bold, room)
 
-    def _instruments(self, shot: Shot, time: float) -> list[tuple[int, str, str]]:
-        shown = roll_call(shot, time) if shot.fitness else instruments(shot.flight, time)
+    def _instruments(self, panel: Panel, time: float) -> list[tuple[int, str, str]]:
+        shown = outcome_counts(panel, time) if panel.fitness else instruments(panel.flight, time)
         first = self._strip.left + self._pitch // 2
         return [(first + i * self._pitch, *pair) for i, pair in enumerate(shown[: self._cells])]
 
-    def engrave(self, layer: Surface, shot: Shot) -> None:
-        """Draw all that stays the same throughout the shot."""
-        colours, flight, margin = self._colours, shot.flight, self._margin
+    def draw_static(self, layer: Surface, panel: Panel) -> None:
+        """Draw all that stays the same throughout the panel."""
+        colours, flight, margin = self._colours, panel.flight, self._margin
         beside = (
-            0 if self._narrow else self._px(150 if shot.fitness else 70 if self._small else 110)
+            0 if self._narrow else self._px(150 if panel.fitness else 70 if self._small else 110)
         )
         room = max(self._width - 2 * margin - beside, 1)
         size = self._px(13 if self._small else 15)
-        if shot.typeset:
-            title = from_bytes(shot.typeset(shot.caption, size, colours.text, room))
+        if panel.typeset:
+            title = from_bytes(panel.typeset(panel.caption, size, colours.text, room))
         else:
-            title = lettering(shot.caption, size, colours.text, True, room)
+            title = lettering(panel.caption, size, colours.text, True, room)
         below = layer.blit(title, (margin, margin - self._px(3))).bottom
-        for line in filter(None, (f"seed {flight.seed}", flight.task.world_label, shot.note)):
+        for line in filter(None, (f"seed {flight.seed}", flight.task.world_label, panel.note)):
             below = layer.blit(
                 self._text(line, 11.5, self._faint, room=room), (margin, below)
             ).bottom
@@ -100,11 +100,11 @@ class Readouts:
             if self._narrow
             else (self._width - margin, margin - self._px(6))
         )
-        if shot.fitness:
-            self._legend(layer, min(shot.fitness), max(shot.fitness))
+        if panel.fitness:
+            self._legend(layer, min(panel.fitness), max(panel.fitness))
         if self._cells:
             layer.blit(plate(self._strip.size, self._px(9), colours.panel, 0.7), self._strip)
-            for middle, label, _ in self._instruments(shot, 0):
+            for middle, label, _ in self._instruments(panel, 0):
                 at = middle, self._strip.top + self._px(9.5)
                 place(layer, self._text(label, 9, colours.muted, True), at)
 
@@ -125,31 +125,31 @@ class Readouts:
         layer.blit(worst, (bar.left, bar.bottom + self._px(2)))
         layer.blit(best, (bar.right - best.get_width(), bar.bottom + self._px(2)))
 
-    def draw(self, canvas: Surface, shot: Shot, time: float) -> list[Rect]:
+    def draw(self, canvas: Surface, panel: Panel, time: float) -> list[Rect]:
         colours, touched = self._colours, []
-        for middle, _, value in self._instruments(shot, time):
+        for middle, _, value in self._instruments(panel, time):
             at = middle, self._strip.top + self._px(22)
             touched.append(place(canvas, self._text(value, 12.5, colours.text), at))
-        touched += self._above_the_picture(canvas, shot.flight, time)
-        if not shot.fitness:
-            touched += self._scores(canvas, shot, time)
-            touched += self._verdict(canvas, shot, time)
-        if shot.prompt:
+        touched += self._above_the_picture(canvas, panel.flight, time)
+        if not panel.fitness:
+            touched += self._scores(canvas, panel, time)
+            touched += self._verdict(canvas, panel, time)
+        if panel.prompt:
             room = max(self._width - self._px(44), 1)
-            line = self._text(shot.prompt, 13, colours.text, room=room)
+            line = self._text(panel.prompt, 13, colours.text, room=room)
             touched.append(self._card(canvas, [line], self._camera.row(11.4), 1))
         return touched
 
-    def _scores(self, canvas: Surface, shot: Shot, time: float) -> list[Rect]:
-        colours, outcome = self._colours, outcome_at(shot.flight, time)
+    def _scores(self, canvas: Surface, panel: Panel, time: float) -> list[Rect]:
+        colours, outcome = self._colours, outcome_at(panel.flight, time)
         colour = colours.text if outcome == Outcome.FLYING else colours.outcome(outcome)
-        score = signed(score_at(shot.flight, time))
+        score = signed(score_at(panel.flight, time))
         lines = [(self._text(score, 18 if self._small else 26, colour, True), 0)]
         if not self._small:
             lines.append((self._text("points this flight", 11.5, self._faint), 31))
-        if shot.rival:
+        if panel.rival:
             amber = mixed(colours.run(1), colours.text, 0 if colours.dark else 0.4)
-            rival = f"{shot.rival} {signed(score_at(shot.ghosts[0], time))}"
+            rival = f"{panel.rival} {signed(score_at(panel.ghosts[0], time))}"
             lines.append((self._text(rival, 12.5, amber, True), 24 if self._small else 50))
         return [self._in_corner(canvas, sprite, drop) for sprite, drop in lines]
 
@@ -160,8 +160,8 @@ class Readouts:
             return []
         return [place(canvas, self._text("▲", 11, self._colours.accent), (column, self._px(8)))]
 
-    def _verdict(self, canvas: Surface, shot: Shot, time: float) -> list[Rect]:
-        flight, colours = shot.flight, self._colours
+    def _verdict(self, canvas: Surface, panel: Panel, time: float) -> list[Rect]:
+        flight, colours = panel.flight, self._colours
         if flight.outcome == Outcome.FLYING or time <= flight.steps:
             return []
         title = ending(flight.outcome, flight.on_pad)
@@ -171,7 +171,7 @@ class Readouts:
             self._text(title, large, colours.outcome(flight.outcome), True),
             self._text(detail, small, colours.text),
         ]
-        shown = min((time - flight.steps) / FADE, 1)
+        shown = min((time - flight.steps) / FADE_IN_STEPS, 1)
         row = max(self._camera.row(8.6), self._heading + self._px(20))
         return [self._card(canvas, lines, row + self._px(8) * (1 - shown) ** 2, shown)]
 

@@ -16,8 +16,8 @@ from studio.errors import InputError, StudioError
 from studio.files import replacing, write_file
 from studio.render.camera import Size
 from studio.render.colours import Colours
+from studio.render.panel import Panel, duration
 from studio.render.scene import Scene
-from studio.render.shot import Shot, duration
 from studio.sim.engine import Halt
 from studio.task import STEPS_PER_SECOND, Flight
 
@@ -54,10 +54,10 @@ def check_video(path: Path, size: Size | None = None) -> Size:
 
 
 def write_video(
-    shots: Sequence[Shot], path: Path, colours: Colours, halt: Halt, size: Size | None = None
+    panels: Sequence[Panel], path: Path, colours: Colours, halt: Halt, size: Size | None = None
 ) -> Generator[float]:
     """Write at the speed of life, in the format of the suffix. Yields the fraction done."""
-    scene = Scene(shots, check_video(path, size), colours)
+    scene = Scene(panels, check_video(path, size), colours)
     if path.suffix.lower() == ".gif":
         # In memory, so that however the long drawing ends, there is no half of a file to tidy.
         yield from _gif(scene, content := BytesIO(), halt)
@@ -69,7 +69,7 @@ def write_video(
 
 def landing_gif(flight: Flight, colours: Colours, caption: str = "") -> bytes:
     content = BytesIO()
-    deque(_gif(Scene([Shot(flight, caption)], SIZES[".gif"], colours), content, Halt()), 0)
+    deque(_gif(Scene([Panel(flight, caption)], SIZES[".gif"], colours), content, Halt()), 0)
     return content.getvalue()
 
 
@@ -80,7 +80,7 @@ def _picture(scene: Scene, time: float) -> Image.Image:
 
 def _palette(scene: Scene) -> Image.Image:
     """One for every frame: half for the scenery, and half for the little that moves over it."""
-    times = np.linspace(0, duration(scene.shots), 24)
+    times = np.linspace(0, duration(scene.panels), 24)
     first = _picture(scene, 0)
     pictures = (np.asarray(_picture(scene, time)) for time in times)
     moving = np.concatenate([p[(p != np.asarray(first)).any(axis=2)] for p in pictures])
@@ -98,7 +98,7 @@ def _gif(scene: Scene, file: BytesIO, halt: Halt) -> Iterator[float]:
     grain = np.tile(_BAYER // 3, (height // 4 + 1, width // 4 + 1))[:height, :width]
     noise = Image.fromarray(grain).convert("RGB")
     frames: deque[Image.Image] = deque()
-    length = duration(scene.shots)
+    length = duration(scene.panels)
     for time in range(0, length, GIF_STRIDE):
         halt.check()
         picture = ImageChops.add(_picture(scene, time), noise, offset=-2)
@@ -142,7 +142,7 @@ def _mp4(scene: Scene, file: Path, halt: Halt) -> Iterator[float]:
                 f"The MP4 encoder, FFmpeg, cannot start ({error}). Write a .gif instead."
             ) from error
         assert encoder.stdin
-        length = duration(scene.shots)
+        length = duration(scene.panels)
         try:
             with suppress(OSError), encoder.stdin:  # If it stops listening, its status says why.
                 for time in range(length):

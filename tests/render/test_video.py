@@ -9,8 +9,8 @@ from PIL import Image
 from studio.errors import Halted, InputError, StudioError
 from studio.render import video
 from studio.render.colours import DARK, LIGHT
+from studio.render.panel import Panel, duration
 from studio.render.scene import Scene
-from studio.render.shot import Shot, duration
 from studio.render.video import check_video, landing_gif, write_video
 from studio.sim.engine import Halt
 from studio.task import STEPS_PER_SECOND
@@ -18,35 +18,35 @@ from studio.task import STEPS_PER_SECOND
 SIZE = (320, 180)
 
 
-def error_from_scene(image, shots, time):
-    scene = Scene(shots, SIZE, DARK)
+def error_from_scene(image, panels, time):
+    scene = Scene(panels, SIZE, DARK)
     scene.draw(time)
     expected = Image.frombytes("RGB", SIZE, scene.pixels, "raw", "BGRX")
     return abs(np.asarray(image.convert("RGB"), int) - np.asarray(expected))
 
 
 def test_a_gif_shows_the_flight_at_the_speed_of_life(crash, tmp_path):
-    shots, path = [Shot(crash, "novice")], tmp_path / "é flight.GIF"
-    progress = list(write_video(shots, path, DARK, Halt(), SIZE))
+    panels, path = [Panel(crash, "novice")], tmp_path / "é flight.GIF"
+    progress = list(write_video(panels, path, DARK, Halt(), SIZE))
     assert progress == sorted(progress)
     with Image.open(path) as gif:
         milliseconds = 0
         for index in range(gif.n_frames):
             gif.seek(index)
-            error = error_from_scene(gif, shots, milliseconds * STEPS_PER_SECOND / 1000)
+            error = error_from_scene(gif, panels, milliseconds * STEPS_PER_SECOND / 1000)
             assert error.mean() < 4
             assert (error > 80).sum() < 10
             milliseconds += gif.info["duration"]
-    assert milliseconds == pytest.approx(1000 * duration(shots) / STEPS_PER_SECOND, abs=40)
+    assert milliseconds == pytest.approx(1000 * duration(panels) / STEPS_PER_SECOND, abs=40)
 
 
 def test_an_mp4_has_every_step(crash, tmp_path):
     ffmpeg = pytest.importorskip("imageio_ffmpeg")
-    shots, path = [Shot(crash)], tmp_path / "-flight.mp4"
-    list(write_video(shots, path, DARK, Halt(), SIZE))
+    panels, path = [Panel(crash)], tmp_path / "-flight.mp4"
+    list(write_video(panels, path, DARK, Halt(), SIZE))
     meta, *frames = ffmpeg.read_frames(str(path))
-    assert (meta["size"], meta["fps"], len(frames)) == (SIZE, STEPS_PER_SECOND, duration(shots))
-    assert error_from_scene(Image.frombytes("RGB", SIZE, frames[40]), shots, 40).mean() < 4
+    assert (meta["size"], meta["fps"], len(frames)) == (SIZE, STEPS_PER_SECOND, duration(panels))
+    assert error_from_scene(Image.frombytes("RGB", SIZE, frames[40]), panels, 40).mean() < 4
 
 
 @pytest.mark.parametrize("name", ["flight.gif", "flight.mp4"])
@@ -56,7 +56,7 @@ def test_a_halted_export_leaves_the_earlier_file(crash, tmp_path, name):
     path, halt = tmp_path / name, Halt()
     path.write_text("earlier")
     with pytest.raises(Halted):
-        for done in write_video([Shot(crash)], path, DARK, halt, SIZE):
+        for done in write_video([Panel(crash)], path, DARK, halt, SIZE):
             if done > 0.5:
                 halt.set()
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "earlier")]
@@ -68,7 +68,7 @@ def test_a_failed_encoder_leaves_the_earlier_file(crash, tmp_path, monkeypatch):
     path = tmp_path / "flight.mp4"
     path.write_text("earlier")
     with pytest.raises(StudioError, match="MP4 encoder failed"):
-        list(write_video([Shot(crash)], path, DARK, Halt()))
+        list(write_video([Panel(crash)], path, DARK, Halt()))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
@@ -85,12 +85,12 @@ def test_an_encoder_that_cannot_work_is_explained(crash, tmp_path, monkeypatch, 
         pytest.skip("no program here that does nothing")
     monkeypatch.setattr(ffmpeg, "get_ffmpeg_exe", find)
     with pytest.raises(StudioError, match=r"MP4 encoder.*FFmpeg"):
-        list(write_video([Shot(crash)], tmp_path / "flight.mp4", DARK, Halt(), SIZE))
+        list(write_video([Panel(crash)], tmp_path / "flight.mp4", DARK, Halt(), SIZE))
     assert not list(tmp_path.iterdir())
 
 
 def test_a_gif_that_is_cut_off_at_any_moment_leaves_nothing(crash, tmp_path):
-    for _ in write_video([Shot(crash)], tmp_path / "flight.gif", DARK, Halt(), SIZE):
+    for _ in write_video([Panel(crash)], tmp_path / "flight.gif", DARK, Halt(), SIZE):
         assert not list(tmp_path.iterdir())
     assert [path.name for path in tmp_path.iterdir()] == ["flight.gif"]
 

@@ -1,1 +1,1 @@
-"""Watching flights: the stage with its viewport and transport, and the view of a pilot's mind."""
+"""Watching flights: the player with its playlist and viewport, and the view of a network."""

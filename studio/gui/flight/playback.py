@@ -1,4 +1,4 @@
-"""The clock that plays a reel."""
+"""The clock that plays a recording."""
 
 import time
 

@@ -1,6 +1,5 @@
 """The widget that shows the renderer's pixels."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
@@ -8,9 +7,10 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QR
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from studio.gui.flight.captions import typeset
+from studio.gui.flight.recordings import Recording
 from studio.render.colours import Colours
+from studio.render.panel import Panel
 from studio.render.scene import Scene
-from studio.render.shot import Shot
 
 
 class Viewport(QWidget):
@@ -18,9 +18,9 @@ class Viewport(QWidget):
 
     def __init__(self, colours: Colours, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.shots: tuple[Shot, ...] = ()
+        self.panels: tuple[Panel, ...] = ()
         self.message = ""
-        """Shown while there are no shots."""
+        """Shown while there are no panels."""
         self.note = ""
         self.frames = 0
         """How many times it has been painted."""
@@ -48,21 +48,21 @@ class Viewport(QWidget):
             self._start_over()
 
     def show_message(self, message: str) -> None:
-        self.shots, self.message = (), message
+        self.panels, self.message = (), message
         self.setAccessibleDescription(message)
         self._start_over()
 
-    def show_shots(self, shots: Sequence[Shot]) -> None:
-        self.shots, self._time = tuple(shots), 0.0
-        captions = (f"{shot.caption} on seed {shot.flight.seed}" for shot in shots)
+    def show_recording(self, recording: Recording) -> None:
+        self.panels, self._time = recording.panels, 0.0
+        captions = (f"{panel.caption} on seed {panel.flight.seed}" for panel in self.panels)
         self.setAccessibleDescription("; ".join(captions))
         self._start_over()
 
-    def extend_shots(self, shots: Sequence[Shot]) -> None:
+    def extend_recording(self, recording: Recording) -> None:
         """Take longer records of the flights on show."""
-        self.shots = tuple(shots)
+        self.panels = recording.panels
         if self._scene:
-            self._scene.shots = self.shots
+            self._scene.panels = self.panels
 
     def show_time(self, time: float) -> None:
         self._time = time
@@ -71,7 +71,7 @@ class Viewport(QWidget):
             return
         density, changed = self._image.devicePixelRatio(), QRegion()
         boxes = self._scene.draw(time)
-        if len(boxes) > 60:  # A fleet: merging so many costs more than it saves.
+        if len(boxes) > 60:  # A population: merging so many costs more than it saves.
             self.update()
             return
         for x, y, width, height in boxes:
@@ -92,7 +92,7 @@ class Viewport(QWidget):
         size = round(self.width() * density), round(self.height() * density)
         if self._scene is None or self._scene.size != size:
             scene = Scene(
-                [replace(shot, note=self.note, typeset=typeset) for shot in self.shots],
+                [replace(panel, note=self.note, typeset=typeset) for panel in self.panels],
                 size,
                 self._colours,
                 density,
@@ -107,7 +107,7 @@ class Viewport(QWidget):
         self.frames += 1
         with QPainter(self) as painter:
             painter.drawImage(0, 0, self._image)
-            if not self.shots:
+            if not self.panels:
                 painter.setPen(QColor(self._colours.text))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 room = QRectF(24, 0, self.width() - 48, self.height() * 0.8)
@@ -115,6 +115,6 @@ class Viewport(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = (event.position() * self.devicePixelRatioF()).toPoint()
-        for index, box in enumerate(self._scene.boxes if self._scene and self.shots else ()):
+        for index, box in enumerate(self._scene.boxes if self._scene and self.panels else ()):
             if QRect(*box).contains(point):
                 self.panel_clicked.emit(index)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from studio.gui.boxes import hbox, vbox
 from studio.gui.figures.record import with_world
-from studio.gui.pilots.spotlight import Spotlight
+from studio.gui.pilots.selection import PilotSelection
 from studio.gui.plots.lettering import Align, text_width, write
 from studio.gui.training.model import Training
 from studio.gui.training.timeline import moment
@@ -63,9 +63,9 @@ class Shares(QWidget):
 
 
 class ScoreCard(QWidget):
-    def __init__(self, spotlight: Spotlight, training: Training, colours: Colours) -> None:
+    def __init__(self, selection: PilotSelection, training: Training, colours: Colours) -> None:
         super().__init__()
-        self._spotlight, self._training = spotlight, training
+        self._selection, self._training = selection, training
         self.name, self.basis = ShortLabel("strong"), label(role="caption", wrap=True)
         self.mean, self.interval, self.verdict = label(role="score"), label(role="muted"), label()
         self.mean.setAccessibleName("Gymnasium score")
@@ -79,7 +79,7 @@ class ScoreCard(QWidget):
         self.evolve = QAction("Train from this genome", self)
         self.evolve.setToolTip("Set up a run that evolves this pilot further")
         self.back = QAction("Back to the run's champion", self, iconText="Back to run")
-        self.back.triggered.connect(lambda: spotlight.show_guest(None))
+        self.back.triggered.connect(lambda: selection.select(None))
         self.links = {offer: link(offer.iconText()) for offer in (self.evolve, self.back)}
         figure, links = hbox(spacing=6), hbox(spacing=8)
         figure.addWidget(self.mean)
@@ -98,7 +98,7 @@ class ScoreCard(QWidget):
         layout.addLayout(links)
         layout.addStretch()
         self.setMinimumWidth(240)
-        spotlight.changed.connect(self._refresh)
+        selection.changed.connect(self._refresh)
         self._refresh()
 
     def set_colours(self, colours: Colours) -> None:
@@ -106,8 +106,8 @@ class ScoreCard(QWidget):
         self.shares.update()
 
     def _refresh(self) -> None:
-        spotlight, record = self._spotlight, self._training.record
-        pilot, score = spotlight.pilot, spotlight.score
+        selection, record = self._selection, self._training.record
+        pilot, score = selection.pilot, selection.score
         self.name.setText(pilot.name if pilot else "No pilot yet")
         self.name.setToolTip(tip(pilot.name, pilot.policy.summary, *pilot.notes) if pilot else "")
         self.mean.setText(f"{score.estimate.mean:.1f}" if score else "–")
@@ -115,16 +115,16 @@ class ScoreCard(QWidget):
         self.shares.show_shares(score.shares if score else {})
         solved = bool(score and score.estimate.mean >= SOLVED)
         verdict = "solved" if solved else "not solved"
-        if not spotlight.current:
-            verdict = "scoring…" if spotlight.testing else "not scored"
+        if not selection.tested:
+            verdict = "scoring…" if selection.testing else "not scored"
         self.verdict.setText(verdict)
         self.verdict.setVisible(pilot is not None)
         set_role(self.verdict, "solved" if verdict == "solved" else "pill")
         basis = f"{score.estimate.count} test episodes" if score else "Test episodes"
-        if score and record and record.history and not spotlight.guest:
+        if score and record and record.history and not selection.chosen:
             basis = f"{basis}, as of {moment(record, score.champion_iteration)}"
         self.basis.setText(with_world(basis, pilot.task.world_label) if pilot else "")
         self.evolve.setEnabled(bool(pilot and isinstance(pilot.policy, NetworkPolicy)))
-        self.back.setEnabled(bool(spotlight.guest and self._training.champion))
+        self.back.setEnabled(bool(selection.chosen and self._training.champion))
         for offer, button in self.links.items():
-            button.setVisible(spotlight.guest is not None and offer.isEnabled())
+            button.setVisible(selection.chosen is not None and offer.isEnabled())

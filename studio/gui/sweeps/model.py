@@ -37,7 +37,7 @@ class Sweeping(QObject):
         self.results: list[Result | None] = []
         self.training: set[int] = set()
         self._job = Job(self)
-        self._job.progressed.connect(self._hear)
+        self._job.progressed.connect(self._receive)
         self._job.finished.connect(self._rest)
         self._job.failed.connect(self._fail)
 
@@ -67,7 +67,7 @@ class Sweeping(QObject):
             self.training.clear()
         self.changed.emit()
 
-    def _hear(self, report: _Loaded | CellEvent) -> None:
+    def _receive(self, report: _Loaded | CellEvent) -> None:
         if isinstance(report, _Loaded):
             self.sweep, self.results = report.sweep, report.results
         else:

@@ -11,7 +11,7 @@ from studio.gui.icons import icon
 from studio.gui.plots.figure import number
 from studio.gui.training.form import Form
 from studio.gui.training.model import Training
-from studio.gui.training.state import Move, State, continued, continues, next_move
+from studio.gui.training.state import ButtonAction, State, button_action, continued, continues
 from studio.gui.training.work import PACES
 from studio.gui.widgets import ShortLabel, button_for, label, tip
 from studio.lab.warmup import is_compiled
@@ -79,9 +79,9 @@ class Controls(QWidget):
         self.set_colours(colours)
 
     @property
-    def move_now(self) -> Move:
+    def action_now(self) -> ButtonAction:
         training = self._training
-        return next_move(training.state, training.config, training.progress, self._form.config)
+        return button_action(training.state, training.config, training.progress, self._form.config)
 
     def set_colours(self, colours: Colours) -> None:
         self._colours = colours
@@ -89,12 +89,12 @@ class Controls(QWidget):
         self._refresh()
 
     def _go(self) -> None:
-        training, draft, move = self._training, self._form.config, self.move_now
-        if move is Move.PAUSE:
+        training, draft, action = self._training, self._form.config, self.action_now
+        if action is ButtonAction.PAUSE:
             training.pause()
-        elif draft and move is Move.START:
+        elif draft and action is ButtonAction.START:
             training.start(draft)
-        elif draft and training.config and move is not Move.WAIT:
+        elif draft and training.config and action is not ButtonAction.WAIT:
             training.resume(config := continued(training.config, training.progress, draft))
             self._form.fill(config)
 
@@ -114,16 +114,19 @@ class Controls(QWidget):
         self._rate.setText(f"{rate} / s" if isfinite(rate) else "flat out")
 
     def _refresh(self) -> None:
-        training, draft, move = self._training, self._form.config, self.move_now
-        text, picture, explanation = move.value
+        training, draft, action = self._training, self._form.config, self.action_now
+        text, picture, explanation = action.value
         self.go.setText(text)
         self.go.setIcon(icon(picture, self._colours.text))
         self.go.setToolTip(f"{explanation} (Ctrl+R)")
-        self.go.setEnabled(move is Move.PAUSE or (move is not Move.WAIT and draft is not None))
+        self.go.setEnabled(
+            action is ButtonAction.PAUSE or (action is not ButtonAction.WAIT and draft is not None)
+        )
         self.button.setText(f" {text}")
         self.button.setAccessibleName(text)
         self.button.setToolTip(self.go.toolTip())
-        self.button.setEnabled(self.go.isEnabled() or move is Move.WAIT)  # so as to keep the focus
+        # While pausing it stays enabled, so as to keep the focus.
+        self.button.setEnabled(self.go.isEnabled() or action is ButtonAction.WAIT)
         self.new.setEnabled(training.config is not None)
         ink = self._colours.on_accent if self.button.isEnabled() else self._colours.disabled
         self.button.setIcon(icon(picture, ink))

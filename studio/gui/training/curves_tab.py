@@ -17,13 +17,14 @@ from PySide6.QtWidgets import (
 
 from studio.gui.boxes import hbox
 from studio.gui.figures.curves import Curve, curves
+from studio.gui.flight.recordings import MOST_PANELS
 from studio.gui.glossary import curve_meaning
 from studio.gui.jobs import Job
 from studio.gui.plots.figure import Chart, Figure
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
 from studio.gui.training.model import Training
-from studio.gui.training.timeline import MAX_ERAS, champion_at, iteration_at
+from studio.gui.training.timeline import champion_at, iteration_at
 from studio.gui.widgets import label, tip
 from studio.render.colours import Colours
 
@@ -33,7 +34,7 @@ _DUTY = 0.03  # the share of a core that redrawing may take from training
 
 
 class CurvesTab(QScrollArea):
-    eras_picked = Signal(object)
+    champions_picked = Signal(object)
     """The champions of up to four moments."""
     failed = Signal(str)
 
@@ -50,7 +51,7 @@ class CurvesTab(QScrollArea):
         self._chosen: dict[tuple[str, ...], set[str]] = {}
         """The charts on show, for each set of them on offer."""
         self._moments: list[int] = []
-        self._turn = 0
+        self._undrawn = 0
         self.setWidget(QWidget())
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._grid = QGridLayout(self.widget())
@@ -63,7 +64,7 @@ class CurvesTab(QScrollArea):
         self._timer = QTimer(self, singleShot=True, interval=100)
         self._timer.timeout.connect(self._draw_next)
         self._job = Job(self)
-        self._job.finished.connect(self.eras_picked)
+        self._job.finished.connect(self.champions_picked)
         self._job.failed.connect(self.failed)
         training.changed.connect(self.redraw)
         training.changed.connect(self._moments.clear)
@@ -103,7 +104,7 @@ class CurvesTab(QScrollArea):
     def _mark_dirty(self) -> None:
         if not self.plots:
             self.redraw()
-        self._turn = self._turn or len(self._on_show())
+        self._undrawn = self._undrawn or len(self._on_show())
         if not self._timer.isActive():
             self._timer.start()
 
@@ -111,12 +112,12 @@ class CurvesTab(QScrollArea):
         """One chart at a time, so that the viewport never waits for them all."""
         began, found, keys = thread_time(), self._curves(), self._on_show()
         if self.isVisible() and keys and list(found) == list(self.plots):
-            key = keys[(self._turn - 1) % len(keys)]
+            key = keys[(self._undrawn - 1) % len(keys)]
             self.plots[key].show_figure(found[key].make())
             self.plots[key].viewport().repaint()
-        self._turn = max(self._turn - 1, 0)
+        self._undrawn = max(self._undrawn - 1, 0)
         self._timer.setInterval(round(1000 * max(0.05, (thread_time() - began) / _DUTY)))
-        if self._turn:
+        if self._undrawn:
             self._timer.start()
 
     def _rebuild(self, found: dict[str, Curve]) -> None:
@@ -180,6 +181,6 @@ class CurvesTab(QScrollArea):
             return
         if not pick.shift:
             self._moments.clear()
-        self._moments[:] = [*self._moments, iteration_at(record, pick.x)][-MAX_ERAS:]
+        self._moments[:] = [*self._moments, iteration_at(record, pick.x)][-MOST_PANELS:]
         moments = sorted(set(self._moments))
         self._job.start(lambda _: [champion_at(record, moment) for moment in moments])

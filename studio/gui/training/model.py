@@ -1,4 +1,4 @@
-"""The run in hand, and the thread that trains it."""
+"""The current run, and the thread that trains it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -41,7 +41,7 @@ class Training(QObject):
         self._history, self._episodes = Log({}), Log({})
         self._leaving = False
         self._job = Job(self)
-        self._job.progressed.connect(self._hear)
+        self._job.progressed.connect(self._receive)
         self._job.finished.connect(self._stopped)
         self._job.failed.connect(self._fail)
 
@@ -80,7 +80,7 @@ class Training(QObject):
         self._forget()
         self.config = loaded.record.config
         self._load(loaded)
-        self._rest()
+        self._enter_stopped()
 
     def leave(self) -> None:
         """Put the run away, pausing it first if need be."""
@@ -94,7 +94,7 @@ class Training(QObject):
     def renamed(self) -> None:
         if self.record and self.record.name != (name := self.record.run.name):
             self.record = replace(self.record, name=name)
-            self._crown(self.champion)
+            self._set_champion(self.champion)
             self.changed.emit()
 
     def _enter(self, state: State) -> None:
@@ -103,14 +103,14 @@ class Training(QObject):
         if self._leaving and not state.active:
             self.leave()
 
-    def _rest(self) -> None:
+    def _enter_stopped(self) -> None:
         self._enter(State.FINISHED if self.progress.ended else State.PAUSED)
 
     def _forget(self) -> None:
         self.config = self.record = self.champion = self.generation = None
         self.done = 0.0
 
-    def _crown(self, champion: Pilot | None) -> None:
+    def _set_champion(self, champion: Pilot | None) -> None:
         if champion and self.record:
             self.champion = replace(champion, name=self.record.name)
             self.promoted.emit()
@@ -119,9 +119,9 @@ class Training(QObject):
         self.record = record = loaded.record
         self._history, self._episodes = Log(record.history), Log(record.episodes)
         self.done = budget_spent(record.config.stop, record.progress)
-        self._crown(loaded.champion)
+        self._set_champion(loaded.champion)
 
-    def _hear(self, report: work.Report) -> None:
+    def _receive(self, report: work.Report) -> None:
         if isinstance(report, Run):
             assert self.config
             self.record = Record(report, report.name, self.config, Progress(), {}, {})
@@ -148,14 +148,16 @@ class Training(QObject):
             last.done,
             last.seconds_left,
         )
-        self._crown(next((event.promoted for event in reversed(events) if event.promoted), None))
+        self._set_champion(
+            next((event.promoted for event in reversed(events) if event.promoted), None)
+        )
         self.advanced.emit()
 
     def _stopped(self, event: Stopped) -> None:
         assert self.record
         self.record = replace(self.record, progress=event.progress)
         self.done = 1.0 if event.progress.ended else self.done
-        self._rest()
+        self._enter_stopped()
 
     def _fail(self, message: str) -> None:
         self.config = self.config if self.record else None

@@ -22,7 +22,7 @@ class State(Enum):
         return self in (State.PREPARING, State.RUNNING, State.PAUSING)
 
 
-class Move(Enum):
+class ButtonAction(Enum):
     """Each with its button's text, icon and tooltip."""
 
     START = "Start", "play", "Train a new run with these settings"
@@ -32,15 +32,15 @@ class Move(Enum):
     FURTHER = "Train further", "further", "Train as long again, or to the larger budget you set"
 
 
-def next_move(
+def button_action(
     state: State, config: Config | None, progress: Progress, draft: Config | None
-) -> Move:
+) -> ButtonAction:
     """`config` is that of the run in hand, and `draft` the form's if it holds no mistake."""
     if state.active:
-        return Move.WAIT if state is State.PAUSING else Move.PAUSE
+        return ButtonAction.WAIT if state is State.PAUSING else ButtonAction.PAUSE
     if config is None or (draft and not continues(config, progress, draft)):
-        return Move.START
-    return Move.FURTHER if state is State.FINISHED else Move.RESUME
+        return ButtonAction.START
+    return ButtonAction.FURTHER if state is State.FINISHED else ButtonAction.RESUME
 
 
 def continues(config: Config, progress: Progress, draft: Config) -> bool:

@@ -7,12 +7,11 @@ from pathlib import Path
 from studio.errors import InputError
 from studio.gui.figures.curves import time_column
 from studio.gui.figures.record import Record
+from studio.gui.flight.recordings import MOST_PANELS
 from studio.lab.pilots import open_pilot
 from studio.lab.run import CHAMPIONS, LAST, SNAPSHOTS
 from studio.pilot import Pilot
 from studio.task import SOLVED
-
-MAX_ERAS = 4
 
 
 def iteration_at(record: Record, x: float) -> int:
@@ -28,8 +27,8 @@ def champion_at(record: Record, iteration: int) -> Pilot:
     return _named(champions[made[-1]], f"Champion at {moment(record, iteration)}")
 
 
-def eras(record: Record) -> list[Pilot]:
-    """Up to four pilots that tell the run's story: each generation's best, where that was kept."""
+def pilots_over_time(record: Record) -> list[Pilot]:
+    """Up to four pilots from early to late: each generation's best, where that was kept."""
     snapshots, last = record.run.genomes(SNAPSHOTS), record.progress.iteration
     if snapshots and not record.progress.ended:
         last = max(snapshots)
@@ -39,8 +38,8 @@ def eras(record: Record) -> list[Pilot]:
     if len(solved) and solved[0] <= last / 8:  # Even steps would show four finished pilots.
         moments = [1, int(solved[0]) // 2 or 1, int(solved[0]), record.progress.iteration]
         return [champion_at(record, when) for when in sorted(set(moments))]
-    every = record.config.run.snapshot_every if len(snapshots) >= MAX_ERAS else 1
-    step = ceil(last / MAX_ERAS / every) * every
+    every = record.config.run.snapshot_every if len(snapshots) >= MOST_PANELS else 1
+    step = ceil(last / MOST_PANELS / every) * every
     return [
         _named(snapshots[when], f"Best of {moment(record, when)}")
         if when in snapshots

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from studio.gui.flight.stage import Stage
+from studio.gui.flight.player import FlightPlayer
 from studio.network import Shape
 from studio.pilot import Pilot
 from studio.policy import Heuristic, NetworkPolicy
@@ -10,18 +10,18 @@ from studio.task import Task
 
 
 @pytest.fixture
-def stage(qtbot):
-    stage = Stage(DARK)
-    qtbot.addWidget(stage, before_close_func=Stage.shutdown)
-    stage.resize(640, 360)
-    stage.show()
-    return stage
+def player(qtbot):
+    player = FlightPlayer(DARK)
+    qtbot.addWidget(player, before_close_func=FlightPlayer.shutdown)
+    player.resize(640, 360)
+    player.show()
+    return player
 
 
 @pytest.fixture
-def begins(qtbot, stage):
-    """`with begins():` waits for the stage to start a flight."""
-    return lambda: qtbot.waitSignal(stage.programme.began, timeout=30_000)
+def begins(qtbot, player):
+    """`with begins():` waits for the player to start a flight."""
+    return lambda: qtbot.waitSignal(player.playlist.began, timeout=30_000)
 
 
 @pytest.fixture

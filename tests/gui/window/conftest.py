@@ -22,8 +22,8 @@ class User:
 
     def __init__(self, qtbot, paths):
         self.qtbot, self.window = qtbot, Window(paths)
-        self.parts, self.commands = self.window.parts, self.window.commands
-        self.training, self.form = self.parts.training, self.parts.form
+        self.workspace, self.commands = self.window.workspace, self.window.commands
+        self.training, self.form = self.workspace.training, self.workspace.form
         self.window.resize(1280, 720)
         self.window.show()
         self.window.activateWindow()
@@ -34,7 +34,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
 
     def settle(self):
-        self.wait(lambda: not self.parts.opener.busy)
+        self.wait(lambda: not self.workspace.files.busy)
 
     def reach(self, state):
         self.wait(lambda: self.training.state is state)
@@ -68,8 +68,8 @@ class User:
         self.qtbot.keyClick(choice.view(), Qt.Key.Key_Return)
 
     def go(self, expected):
-        assert self.parts.controls.button.text().strip() == expected
-        self.click(self.parts.controls.button)
+        assert self.workspace.controls.button.text().strip() == expected
+        self.click(self.workspace.controls.button)
 
     def train(self, **settings):
         self.set(**TINY_GA | settings)
@@ -79,7 +79,7 @@ class User:
     def start_slowly(self):
         """Leaves a run in training, which would take minutes to finish."""
         self.set(**TINY_GA | {"iterations": 5000})
-        self.parts.controls.pace.setValue(4)
+        self.workspace.controls.pace.setValue(4)
         self.go("Start")
         self.wait(lambda: self.training.progress.iteration >= 3)
 
@@ -114,7 +114,7 @@ class User:
         timer.start()
 
     def click_run(self, run, *, tick=False):
-        runs, view = self.parts.runs, self.parts.run_list.view
+        runs, view = self.workspace.runs, self.workspace.run_list.view
         self.wait(lambda: run.folder in runs.entries and view.isVisible())
         view.scrollTo(index := runs.index(runs.row_of(run), 0))
         box = view.visualRect(index)
@@ -123,12 +123,14 @@ class User:
 
     @property
     def complaint(self):
-        return self.parts.banner.text.text() if self.parts.banner.isVisible() else ""
+        return self.workspace.banner.text.text() if self.workspace.banner.isVisible() else ""
 
     @property
     def flying(self):
         """The captions in the viewport."""
-        return [shot.caption.partition(" · ")[0] for shot in self.parts.stage.viewport.shots]
+        return [
+            panel.caption.partition(" · ")[0] for panel in self.workspace.player.viewport.panels
+        ]
 
 
 @pytest.fixture

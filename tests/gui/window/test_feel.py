@@ -18,27 +18,27 @@ from studio.render.colours import DARK, LIGHT
 
 def test_the_theme_and_layout_are_remembered_and_can_be_reset(launch):
     user = launch()
-    assert user.parts.curves.grab().toImage().pixelColor(20, 20).name() == DARK.panel
+    assert user.workspace.curves.grab().toImage().pixelColor(20, 20).name() == DARK.panel
     user.press("Ctrl+T")
-    user.window.docks.mind.toggleViewAction().trigger()
+    user.window.docks.network.toggleViewAction().trigger()
     user.window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, user.window.docks.runs)
     user.window.close()
 
     user = launch()
     docks = user.window.docks
-    assert user.parts.curves.grab().toImage().pixelColor(20, 20).name() == LIGHT.panel
-    assert not docks.mind.isVisible()
+    assert user.workspace.curves.grab().toImage().pixelColor(20, 20).name() == LIGHT.panel
+    assert not docks.network.isVisible()
     assert user.window.dockWidgetArea(docks.runs) == Qt.DockWidgetArea.RightDockWidgetArea
     user.commands.reset.trigger()
-    assert docks.mind.isVisible()
+    assert docks.network.isVisible()
     assert user.window.dockWidgetArea(docks.runs) == Qt.DockWidgetArea.LeftDockWidgetArea
 
 
 def test_large_plots_take_the_window_and_give_it_back(user):
     user.press("Ctrl+L")
-    user.wait(lambda: user.parts.curves.height() > 500)
+    user.wait(lambda: user.workspace.curves.height() > 500)
     user.press("Ctrl+L")
-    user.wait(lambda: user.parts.stage.isVisible() and user.parts.stage.height() > 300)
+    user.wait(lambda: user.workspace.player.isVisible() and user.workspace.player.height() > 300)
 
 
 def test_every_view_fits_a_small_screen_and_names_its_controls(launch, trained):
@@ -59,7 +59,7 @@ def test_every_view_fits_a_small_screen_and_names_its_controls(launch, trained):
             if isinstance(widget, kinds) and widget.isVisible() and not inner:
                 assert widget.accessibleName() or widget.text(), widget
         assert {field.input for field in user.form.fields.values()} <= reached
-        assert {user.parts.controls.button, user.parts.stage.viewport} <= reached
+        assert {user.workspace.controls.button, user.workspace.player.viewport} <= reached
 
 
 def test_help_lists_the_shortcuts(user):

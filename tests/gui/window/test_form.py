@@ -32,4 +32,4 @@ def test_an_option_without_effect_is_greyed_out_and_says_why(user):
 def test_the_form_and_the_curves_have_one_word_for_a_step(user):
     user.train()
     label = user.form.fields["iterations"].label.text()
-    assert label == f"{user.parts.curves.plots['fitness'].figure.x_label}s" == "Generations"
+    assert label == f"{user.workspace.curves.plots['fitness'].figure.x_label}s" == "Generations"

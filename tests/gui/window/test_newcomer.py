@@ -10,27 +10,29 @@ from studio.sim.gym_engine import GymEngine
 def test_the_newcomers_path(launch, trained, tmp_path):
     user = launch()
     assert user.window.windowTitle() == "Lander Studio"
-    user.wait(lambda: user.flying == ["Bundled ga"] and user.parts.card.verdict.text() == "solved")
+    user.wait(
+        lambda: user.flying == ["Bundled ga"] and user.workspace.card.verdict.text() == "solved"
+    )
 
     user.set(iterations=60)
     for _ in range(3):
         user.press("Ctrl+[")
     user.go("Start")
     user.wait(lambda: user.training.progress.iteration >= 5 and user.flying == ["ga-1"])
-    assert "s left" in user.parts.controls.detail.text()
+    assert "s left" in user.workspace.controls.detail.text()
     user.go("Pause")
     user.reach(State.PAUSED)
     paused_at = user.training.progress.iteration
-    assert 0 < user.parts.controls.bar.value() < 1000
+    assert 0 < user.workspace.controls.bar.value() < 1000
     user.press("Ctrl+Q")
     assert not user.window.isVisible()
 
     user = launch()
     assert user.training.progress.iteration == paused_at < 60
-    user.wait(lambda: user.parts.runs.rowCount() == 1)
+    user.wait(lambda: user.workspace.runs.rowCount() == 1)
     user.go("Resume")
     user.reach(State.FINISHED)
-    fitness = user.parts.curves.plots["fitness"].figure
+    fitness = user.workspace.curves.plots["fitness"].figure
     unbroken = trained(tmp_path / "unbroken", **user.training.config.settings()).history()
     for line, column in zip(fitness.series, ("mean", "best", "champion"), strict=True):
         np.testing.assert_array_equal(line.y, unbroken[column])
@@ -38,15 +40,15 @@ def test_the_newcomers_path(launch, trained, tmp_path):
 
     user.answer(tmp_path / "my pilot")
     user.press("Ctrl+S")
-    user.wait(lambda: user.parts.spotlight.current)
+    user.wait(lambda: user.workspace.selection.tested)
     pilot = open_pilot(tmp_path / "my pilot.genome")
-    with GymEngine(1) as referee:
-        truth = Estimate.of(evaluate(referee, pilot.policy, pilot.task).returns)
-    card = user.parts.card
+    with GymEngine(1) as engine:
+        truth = Estimate.of(evaluate(engine, pilot.policy, pilot.task).returns)
+    card = user.workspace.card
     assert f"{card.mean.text()} {card.interval.text()}" == str(truth)
 
     user.drop(tmp_path / "my pilot.genome")
-    user.wait(lambda: user.flying == ["my pilot"] and user.parts.spotlight.current)
+    user.wait(lambda: user.flying == ["my pilot"] and user.workspace.selection.tested)
     assert (card.name.text(), card.mean.text()) == ("my pilot", f"{truth.mean:.1f}")
     assert user.training.state is State.FINISHED
 

@@ -18,8 +18,8 @@ def test_opening_files_never_disturbs_a_run(user, trained, tmp_path):
     user.drop(other.folder)
     user.wait(lambda: user.flying == ["other run"])
     assert (user.training.run, user.training.state) == (run, State.RUNNING)
-    assert list_runs() == [run] and other.folder in user.parts.runs.entries
-    user.click(user.parts.card.links[user.parts.card.back])
+    assert list_runs() == [run] and other.folder in user.workspace.runs.entries
+    user.click(user.workspace.card.links[user.workspace.card.back])
     user.wait(lambda: user.flying == ["ga-1"])
 
 
@@ -34,7 +34,7 @@ def test_a_run_from_elsewhere_opens_resumes_and_stays_listed(launch, trained, tm
     assert run.progress().iteration == 24
     user.window.close()
     user = launch()
-    user.wait(lambda: run.folder in user.parts.runs.entries)
+    user.wait(lambda: run.folder in user.workspace.runs.entries)
     user.commands.recent.aboutToShow.emit()
     user.commands.recent.actions()[0].trigger()
     user.wait(lambda: user.training.run == run)
@@ -58,15 +58,15 @@ def test_train_from_this_genome(user, tmp_path):
     path = shutil.copy(bundled_pilots()["ga"], tmp_path / "ace.genome")
     user.answer(path)
     user.press("Ctrl+O")
-    user.wait(lambda: user.parts.card.name.text() == "ace")
-    user.click(user.parts.card.links[user.parts.card.evolve])
+    user.wait(lambda: user.workspace.card.name.text() == "ace")
+    user.click(user.workspace.card.links[user.workspace.card.evolve])
     assert user.form.ancestor.text() == "Continues from ace" and not list_runs()
     path.unlink()
     user.train(iterations=2)
     genes = (open_pilot(p).policy.alone.genes for p in (user.training.run.folder / ANCESTOR, "ga"))
     np.testing.assert_array_equal(*genes)
     assert user.training.progress.validation > 200
-    assert user.parts.controls.button.text().strip() == "Train further"
+    assert user.workspace.controls.button.text().strip() == "Train further"
 
 
 def test_an_import_says_what_was_assumed_and_can_be_read_another_way(user, tmp_path):
@@ -81,9 +81,9 @@ def test_an_import_says_what_was_assumed_and_can_be_read_another_way(user, tmp_p
         dialog.accept()
 
     user.answer(read_as_sigmoid)
-    user.click(user.parts.banner.button)
+    user.click(user.workspace.banner.button)
     user.settle()
-    assert user.parts.spotlight.guest.policy.layers[0].activation == "sigmoid"
+    assert user.workspace.selection.chosen.policy.layers[0].activation == "sigmoid"
 
 
 def test_a_file_that_fits_no_reading_asks_and_never_flies(user, tmp_path):
@@ -91,12 +91,12 @@ def test_a_file_that_fits_no_reading_asks_and_never_flies(user, tmp_path):
     user.answer(lambda dialog: dialog.reject())
     user.drop(path)
     assert "odd.npy" in user.complaint
-    assert user.parts.card.name.text() == "Bundled ga"
+    assert user.workspace.card.name.text() == "Bundled ga"
 
 
 def test_a_sweeps_config_goes_to_the_sweep_tab_without_starting(user, tmp_path):
     (path := tmp_path / "grid.toml").write_text("[axes]\nhidden = [[4], [4, 4]]")
     user.drop(path)
-    sweep = user.parts.sweep
+    sweep = user.workspace.sweep
     user.wait(lambda: sweep.status.text().startswith("2 runs of ga"))
     assert sweep.axes.rows[0][1].text() == "4, 4x4" and not list_sweeps()

@@ -15,7 +15,7 @@ ODD_NAME = "=1+1 <b>é</b>"
 
 
 def names(user):
-    return [user.parts.runs.item(row).text() for row in range(user.parts.runs.rowCount())]
+    return [user.workspace.runs.item(row).text() for row in range(user.workspace.runs.rowCount())]
 
 
 def test_the_list_sorts_opens_duplicates_and_reveals(launch, trained, monkeypatch):
@@ -24,7 +24,7 @@ def test_the_list_sorts_opens_duplicates_and_reveals(launch, trained, monkeypatc
     second.rename("run 9")
     user = launch()
     user.wait(lambda: names(user) == ["run 9", "run 10"])
-    header = user.parts.run_list.view.header()
+    header = user.workspace.run_list.view.header()
     orders = []
     for _ in range(2):
         user.click(header.viewport(), QPoint(30, 8))
@@ -33,24 +33,24 @@ def test_the_list_sorts_opens_duplicates_and_reveals(launch, trained, monkeypatc
 
     user.click_run(second)
     assert (user.training.run, user.form.config) == (second, second.config())
-    user.press("Ctrl+D", user.parts.run_list.view)
+    user.press("Ctrl+D", user.workspace.run_list.view)
     assert (user.training.state, user.form.config) == (State.IDLE, second.config())
     monkeypatch.setattr(QDesktopServices, "openUrl", (opened := []).append)
-    user.parts.run_list.reveal.trigger()
+    user.workspace.run_list.reveal.trigger()
     assert opened == [QUrl.fromLocalFile(second.folder)]
 
 
 def test_deleting_goes_to_the_trash_but_spares_a_run_in_training(user, trash):
     user.start_slowly()
-    user.press("Del", user.parts.run_list.view)
+    user.press("Del", user.workspace.run_list.view)
     user.wait(lambda: user.complaint)
     assert user.complaint.startswith("Pause ga-1") and list_runs()
     user.go("Pause")
     user.reach(State.PAUSED)
-    user.press("Del", user.parts.run_list.view)
+    user.press("Del", user.workspace.run_list.view)
     user.reach(State.IDLE)
     assert not list_runs()
-    assert user.parts.run_list.empty.isVisible()
+    assert user.workspace.run_list.empty.isVisible()
     assert (trash / "ga-1" / "champion.genome").exists()
 
 
@@ -58,7 +58,7 @@ def test_a_run_that_the_trash_refuses_stays_with_a_true_reason(launch, trained, 
     monkeypatch.setattr("studio.gui.runs.trash.move_to_trash", lambda path: False)
     run, user = trained(iterations=1), launch()
     user.click_run(run)
-    user.press("Del", user.parts.run_list.view)
+    user.press("Del", user.workspace.run_list.view)
     user.wait(lambda: user.complaint)
     assert "no trash that you may use" in user.complaint and names(user) == ["ga-1"]
 
@@ -67,7 +67,7 @@ def test_many_runs_are_selected_ticked_and_deleted_in_one_step(launch):
     for _ in range(40):
         create_run(make_config())
     user = launch()
-    runs, view, signals = user.parts.runs, user.parts.run_list.view, []
+    runs, view, signals = user.workspace.runs, user.workspace.run_list.view, []
     user.wait(lambda: runs.rowCount() == 40)
     runs.ticked.connect(lambda: signals.append("ticked"))
     runs.listed.connect(lambda: signals.append("listed"))
@@ -89,14 +89,14 @@ def test_a_damaged_run_is_listed_as_such(launch, trained):
         path.write_text("[")
     user = launch()
     user.click_run(run)
-    assert user.parts.runs.item(0, 2).text() == "damaged"
+    assert user.workspace.runs.item(0, 2).text() == "damaged"
     assert "config.toml" in user.complaint
 
 
 def test_ticked_runs_overlay_fold_and_list_their_differences(launch, trained):
     runs = [trained(seed=0), trained(seed=1), trained(population=14)]
     user = launch()
-    compare = user.parts.compare
+    compare = user.workspace.compare
     for run in runs:
         user.click_run(run, tick=True)
     user.wait(lambda: compare.table.topLevelItemCount() == 3)
@@ -127,16 +127,16 @@ def test_ticked_runs_overlay_fold_and_list_their_differences(launch, trained):
 def test_a_name_shows_as_typed_and_is_no_formula(launch, trained, tmp_path):
     run, user = trained(), launch()
     user.click_run(run)
-    user.press("F2", user.parts.run_list.view)
-    editor = user.parts.run_list.view.findChild(QLineEdit)
+    user.press("F2", user.workspace.run_list.view)
+    editor = user.workspace.run_list.view.findChild(QLineEdit)
     editor.setText(ODD_NAME)
     user.qtbot.keyClick(editor, Qt.Key.Key_Return)
     user.wait(lambda: run.name == ODD_NAME)
-    assert names(user) == [ODD_NAME] == [user.parts.card.name.text()]
-    assert "&lt;b&gt;" in user.parts.runs.item(0).toolTip()
+    assert names(user) == [ODD_NAME] == [user.workspace.card.name.text()]
+    assert "&lt;b&gt;" in user.workspace.runs.item(0).toolTip()
 
-    user.press("Space", user.parts.run_list.view)
-    user.wait(lambda: user.parts.compare.plot.figure.series)
+    user.press("Space", user.workspace.run_list.view)
+    user.wait(lambda: user.workspace.compare.plot.figure.series)
     for kind, suffix in ("SVG drawing", "svg"), ("CSV table", "csv"):
         user.answer(
             lambda d, kind=kind: (user.choose(d.format, kind), d.save.click()), tmp_path / "out"

@@ -5,7 +5,7 @@ from studio.lab.sweep import Sweep, list_sweeps
 
 
 def test_a_sweep_fills_pauses_resumes_and_opens_its_cells(user):
-    tab, sweeping = user.parts.sweep, user.parts.sweep.sweeping
+    tab, sweeping = user.workspace.sweep, user.workspace.sweep.sweeping
     user.set(iterations=2, validation_episodes=8, episodes_per_genome=1)
     user.press("Ctrl+4")
     (_, across), (down, sizes), _ = tab.axes.rows
@@ -38,7 +38,7 @@ def test_a_sweep_fills_pauses_resumes_and_opens_its_cells(user):
 
 
 def test_the_studys_grid_is_on_offer(user):
-    tab = user.parts.sweep
+    tab = user.workspace.sweep
     user.press("Ctrl+4")
     user.choose(tab.source, "New sweep: q-study")
     user.wait(lambda: tab.status.text().startswith("48 runs of q-rbf-classic"))

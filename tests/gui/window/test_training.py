@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from studio.gui.glossary import in_units
 from studio.gui.training.state import State
-from studio.gui.training.timeline import eras
+from studio.gui.training.timeline import pilots_over_time
 from studio.lab.config import make_config, presets
 from studio.lab.folders import locked
 from studio.lab.run import CHAMPIONS, list_runs
@@ -19,11 +20,12 @@ def test_the_form_is_made_from_each_presets_options(user):
         assert user.form.config == config
         assert user.form.summary.text().lower() == make_trainer(config).summary.lower()
         options = [option for group in config.groups for option in group.declared()]
+        unit = make_trainer(config).unit
         user.wait(lambda: user.form.fields["seed"].input.isVisible())
         for option in options:
             field = user.form.fields[option.key].input
             assert field.isVisible() == option.main
-            assert field.accessibleDescription() == option.help
+            assert field.accessibleDescription().endswith(in_units(option, unit).help)
     user.click(user.form.advanced)
     assert all(field.input.isVisible() for field in user.form.fields.values())
 
@@ -31,14 +33,14 @@ def test_the_form_is_made_from_each_presets_options(user):
 def test_a_mistake_is_named_and_blocks_start(user):
     user.set(population=1)
     assert user.form.summary.text().startswith("Population cannot be 1 (allowed: 2 to")
-    assert not user.parts.controls.button.isEnabled()
+    assert not user.workspace.controls.button.isEnabled()
     user.press("Ctrl+R")
     assert not list_runs()
     user.choose(user.form.preset, "q-table")
-    assert user.parts.controls.button.isEnabled()
+    assert user.workspace.controls.button.isEnabled()
     user.choose(user.form.fields["actions"].input, "continuous")
     assert "Q-learner" in user.form.summary.text()
-    assert not user.parts.controls.button.isEnabled()
+    assert not user.workspace.controls.button.isEnabled()
 
 
 def test_a_finished_run_trains_further_and_other_settings_make_a_new_one(user):
@@ -52,9 +54,9 @@ def test_a_finished_run_trains_further_and_other_settings_make_a_new_one(user):
     assert list(user.training.record.history["iteration"]) == list(range(1, 31))
 
     user.set(population=14)
-    assert user.parts.controls.button.text().strip() == "Start"
+    assert user.workspace.controls.button.text().strip() == "Start"
     user.click(user.form.revert)
-    assert user.parts.controls.button.text().strip() == "Train further"
+    assert user.workspace.controls.button.text().strip() == "Train further"
     user.train(population=14)
     assert [run.config().options.population for run in list_runs()] == [12, 14]
 
@@ -115,7 +117,7 @@ def test_a_q_learner_has_its_own_plots(user):
     user.set(iterations=8, episodes="", validation_episodes=8)
     user.go("Start")
     user.reach(State.FINISHED)
-    curves, log = user.parts.curves, user.training.run.episode_log()
+    curves, log = user.workspace.curves, user.training.run.episode_log()
     each, mean = curves.plots["returns"].figure.series
     np.testing.assert_array_equal(each.y, log["return"])
     assert mean.y[-1] == pytest.approx(log["return"][-100:].mean())
@@ -130,29 +132,29 @@ def test_a_q_learner_has_its_own_plots(user):
     assert curves.plots["episode_steps"].figure.series[0].y.sum() == len(log["return"])
 
 
-def test_a_click_on_the_curve_replays_that_eras_champion(launch, trained):
+def test_a_click_on_the_curve_replays_that_moments_champion(launch, trained):
     run = trained(iterations=40)
     user = launch(run.folder)
-    plot = user.parts.curves.plots["fitness"]
+    plot = user.workspace.curves.plots["fitness"]
     user.wait(lambda: plot.width() > 400)
     early, *_, late = (QPoint(round(p.x()), round(p.y())) for p in plot.item.stops())
     user.click(plot.viewport(), early)
     user.wait(lambda: user.flying == ["Champion at generation 1"])
     user.click(plot.viewport(), late, Qt.KeyboardModifier.ShiftModifier)
     user.wait(lambda: user.flying == ["Champion at generation 1", "Champion at generation 40"])
-    made = [pilot.origin["iteration"] for pilot in user.parts.stage.programme.reel.pilots]
+    made = [pilot.origin["iteration"] for pilot in user.workspace.player.playlist.recording.pilots]
     assert made == [1, max(run.genomes(CHAMPIONS))]
 
 
-def test_the_eras_of_180_generations_are_the_studys(launch, trained):
+def test_the_pilots_over_180_generations_are_the_studys(launch, trained):
     user = launch(trained(iterations=180, population=4).folder)
-    assert [pilot.origin["iteration"] for pilot in eras(user.training.record)] == [
+    assert [pilot.origin["iteration"] for pilot in pilots_over_time(user.training.record)] == [
         50,
         100,
         150,
         180,
     ]
-    user.choose(user.parts.stage.transport.view, "Eras")
+    user.choose(user.workspace.player.bar.view, "Over time")
     user.wait(lambda: len(user.flying) == 4)
     assert user.flying[0] == "Best of generation 50"
 
@@ -160,8 +162,8 @@ def test_the_eras_of_180_generations_are_the_studys(launch, trained):
 def test_a_score_from_another_world_says_so(user):
     user.click(user.form.fields["wind"].input, QPoint(6, 10))
     user.train()
-    user.wait(lambda: user.parts.spotlight.current)
-    assert "wind 15" in user.parts.card.basis.text()
-    assert "wind 15" in user.parts.curves.plots["fitness"].figure.title
-    assert user.parts.runs.item(0, 1).text().endswith("*")
-    assert user.parts.run_list.footnote.isVisible()
+    user.wait(lambda: user.workspace.selection.tested)
+    assert "wind 15" in user.workspace.card.basis.text()
+    assert "wind 15" in user.workspace.curves.plots["fitness"].figure.title
+    assert user.workspace.runs.item(0, 1).text().endswith("*")
+    assert user.workspace.run_list.footnote.isVisible()

@@ -1,18 +1,19 @@
 """The window's models and views, and how each follows the others."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from studio.gui.flight.mind import MindView
-from studio.gui.flight.stage import Stage
-from studio.gui.judge.tab import EvaluationTab
+from studio.gui.evaluation.tab import EvaluationTab
+from studio.gui.flight.network_view import NetworkView
+from studio.gui.flight.player import FlightPlayer
+from studio.gui.flight.playlist import View
+from studio.gui.flight.recordings import MOST_PANELS, Generation
 from studio.gui.pilots.card import ScoreCard
-from studio.gui.pilots.opener import Opener
-from studio.gui.pilots.spotlight import Spotlight
+from studio.gui.pilots.open_files import OpenFiles
+from studio.gui.pilots.selection import PilotSelection
 from studio.gui.runs.compare_tab import CompareTab
 from studio.gui.runs.model import RunsModel
 from studio.gui.runs.panel import RunsPanel
@@ -22,7 +23,7 @@ from studio.gui.training.curves_tab import CurvesTab
 from studio.gui.training.form import Form
 from studio.gui.training.model import Training
 from studio.gui.training.state import State
-from studio.gui.training.timeline import MAX_ERAS, eras, moment
+from studio.gui.training.timeline import pilots_over_time
 from studio.gui.widgets import Banner
 from studio.lab.config import Config
 from studio.lab.pilots import open_pilot
@@ -31,40 +32,38 @@ from studio.pilot import Pilot
 from studio.render.colours import Colours
 
 
-class Parts(QObject):
+class Workspace(QObject):
     notified = Signal(str)
     """A line for the status bar."""
 
     def __init__(self, window: QWidget, colours: Colours) -> None:
         super().__init__(window)
         self.training = training = Training(self)
-        self.spotlight = Spotlight(training)
-        self.opener = Opener(training, window)
+        self.selection = PilotSelection(training)
+        self.files = OpenFiles(training, window)
         self.runs = RunsModel(colours, self)
 
         self.banner = Banner()
         self.form = Form()
         self.controls = Controls(training, self.form, colours)
-        self.stage = Stage(colours)
-        self.mind = MindView(self.stage, colours)
-        self.card = ScoreCard(self.spotlight, training, colours)
+        self.player = FlightPlayer(colours)
+        self.network = NetworkView(self.player, colours)
+        self.card = ScoreCard(self.selection, training, colours)
         self.run_list = RunsPanel(self.runs)
         self.curves = CurvesTab(training, colours)
         self.evaluation = EvaluationTab(colours)
         self.compare = CompareTab(self.runs, training, colours)
         self.sweep = SweepTab(self.form, colours)
-        self._flying: tuple[Pilot | None, object] = None, None
-        """The pilot that the stage was given, and the guest or run that it stands for."""
         self._connect()
 
     def set_colours(self, colours: Colours) -> None:
-        views = self.controls, self.stage, self.mind, self.card, self.runs
+        views = self.controls, self.player, self.network, self.card, self.runs
         for view in *views, self.curves, self.evaluation, self.compare, self.sweep:
             view.set_colours(colours)
 
     def shutdown(self) -> None:
         """Stop the worker processes, once the threads that use them have been stopped."""
-        for part in self.spotlight, self.stage, self.evaluation:
+        for part in self.selection, self.player, self.evaluation:
             part.shutdown()
 
     def offer_settings(self, config: Config) -> None:
@@ -73,29 +72,32 @@ class Parts(QObject):
             self.training.leave()
 
     def _connect(self) -> None:
-        training, opener, stage, run_list = self.training, self.opener, self.stage, self.run_list
-        workers = training, self.spotlight, opener, self.runs, stage, run_list
+        training, files, player, run_list = self.training, self.files, self.player, self.run_list
+        workers = training, self.selection, files, self.runs, player, run_list
         for part in *workers, self.curves, self.evaluation, self.compare, self.sweep:
-            part.failed.connect(self.banner.complain)
-        for speaker in opener, stage, run_list, self.sweep:
-            speaker.notified.connect(self.notified)
+            part.failed.connect(self.banner.show_error)
+        for source in files, player, run_list, self.sweep:
+            source.notified.connect(self.notified)
         training.changed.connect(self._follow_state)
         training.advanced.connect(self._offer_views)
-        self.spotlight.changed.connect(self._follow_pilot)
-        self.spotlight.scored.connect(self.runs.refresh)
-        opener.pilots_opened.connect(self._welcome)
-        opener.config_opened.connect(self.form.fill)
-        opener.run_opened.connect(self._take_up)
-        opener.sweep_opened.connect(self.sweep.open)
+        self.selection.pilot_changed.connect(player.playlist.show_pilot)
+        self.selection.pilot_changed.connect(
+            lambda: self.evaluation.set_pilot(self.selection.pilot)
+        )
+        self.selection.scored.connect(self.runs.refresh)
+        files.pilots_opened.connect(self._show_opened)
+        files.config_opened.connect(self.form.fill)
+        files.run_opened.connect(self._show_run)
+        files.sweep_opened.connect(self.sweep.open)
         run_list.open_requested.connect(self._open_run)
         run_list.settings_copied.connect(self._duplicate)
         run_list.deleted.connect(self._forget)
         self.runs.listed.connect(training.renamed)
         self.runs.listed.connect(self._offer_rivals)
         self.sweep.open_requested.connect(self._open_run)
-        self.curves.eras_picked.connect(stage.compare)
-        self.evaluation.replay_requested.connect(stage.replay)
-        self.evaluation.race_requested.connect(stage.compare)
+        self.curves.champions_picked.connect(player.compare)
+        self.evaluation.replay_requested.connect(player.replay)
+        self.evaluation.race_requested.connect(player.compare)
 
     def _follow_state(self) -> None:
         training = self.training
@@ -105,47 +107,36 @@ class Parts(QObject):
         if training.state is State.PREPARING:
             self.banner.hide()
             if training.champion:
-                self.spotlight.show_guest(None)
+                self.selection.select(None)
         self._offer_views()
 
     def _offer_views(self) -> None:
         record, generation = self.training.record, self.training.generation
-        self.stage.offer_eras(partial(eras, record) if record and record.history else None)
+        playlist, population = self.player.playlist, None
         if record and generation:
             label = f"{record.unit.capitalize()} {record.progress.iteration:,}"
             task = record.config.task
-            self.stage.offer_generation(generation.population, generation.fitness, task, label)
-        else:
-            self.stage.offer_generation(None)
+            population = Generation(generation.population, generation.fitness, task, label)
+        load = partial(pilots_over_time, record) if record and record.history else None
+        playlist.offer(View.OVER_TIME, load)
+        playlist.offer(View.POPULATION, population)
 
-    def _follow_pilot(self) -> None:
-        """A new champion waits for the flight to end. Any other change shows at once."""
-        pilot, subject = self.spotlight.pilot, self.spotlight.guest or self.training.run
-        if pilot is not self._flying[0]:
-            flown, record = pilot, self.training.record
-            if pilot and record and not self.spotlight.guest:
-                made = moment(record, int(pilot.origin.get("iteration", 0)))
-                flown = replace(pilot, name=f"{pilot.name} · {made}")
-            self.stage.show_pilot(flown, at_once=subject != self._flying[1])
-            self.evaluation.set_pilot(pilot)
-            self._flying = pilot, subject
-
-    def _welcome(self, pilots: list[Pilot]) -> None:
-        self.spotlight.show_guest(pilots[0])
+    def _show_opened(self, pilots: list[Pilot]) -> None:
+        self.selection.select(pilots[0])
         if len(pilots) > 1:
-            self.stage.compare(pilots[:MAX_ERAS])
+            self.player.compare(pilots[:MOST_PANELS])
         self._offer_rivals()
 
     def _open_run(self, run: Run) -> None:
         if run == self.training.run:
-            self.spotlight.show_guest(None)
+            self.selection.select(None)
         else:
-            self.opener.open([run.folder], remember=False)
+            self.files.open([run.folder], remember=False)
 
-    def _take_up(self, run: Run, in_hand: bool) -> None:
+    def _show_run(self, run: Run, in_hand: bool) -> None:
         self.runs.refresh(run)
         if in_hand:
-            self.spotlight.show_guest(None)
+            self.selection.select(None)
             if self.training.config and not self.training.state.active:
                 self.form.fill(self.training.config)
 
@@ -155,12 +146,12 @@ class Parts(QObject):
 
     def _forget(self, runs: list[Run]) -> None:
         for run in runs:
-            self.spotlight.drop_tests(run)
+            self.selection.drop_tests(run)
         if self.training.run in runs:
             self.training.leave()
 
     def _offer_rivals(self) -> None:
-        loaders = {name: partial(_same, pilot) for name, pilot in self.opener.pilots.items()}
+        loaders = {name: partial(_same, pilot) for name, pilot in self.files.pilots.items()}
         for folder, entry in self.runs.entries.items():
             if entry.progress and entry.progress.champion_iteration is not None:
                 twin = Path(folder.parent.name, folder.name)

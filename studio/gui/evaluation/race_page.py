@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from studio.gui.judge import figures
-from studio.gui.judge.episode_list import Column, EpisodeList
-from studio.gui.judge.page import Page, worded
+from studio.gui.evaluation import figures
+from studio.gui.evaluation.episode_list import Column, EpisodeList
+from studio.gui.evaluation.page import Page, worded
 from studio.gui.plots.figure import Dots
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
 from studio.lab.race import Race, race
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.render.shot import signed
+from studio.render.panel import signed
 from studio.sim.engine import Engine, Halt
 
 
@@ -20,7 +20,7 @@ class RacePage(Page[Race]):
     title = "Race"
     purpose = "Is it really better than another pilot?"
     verb = "Race"
-    invitation = (
+    placeholder = (
         "Choose a rival and press Race. Both pilots fly the same seeds, so luck cancels out,\n"
         "and the interval on their difference says whether one is really better."
     )
@@ -35,7 +35,7 @@ class RacePage(Page[Race]):
         self._arrange(self.list, self.pairs, self.leads)
 
     @staticmethod
-    def judge(
+    def evaluate(
         engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Race, float]]:
         for so_far in race(engine, pilots[0], pilots[1], episodes, halt):

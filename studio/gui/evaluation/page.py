@@ -1,4 +1,4 @@
-"""What the three ways of judging have in common."""
+"""What the three kinds of evaluation have in common."""
 
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from studio.gui.boxes import hbox, vbox
-from studio.gui.judge.episode_list import EpisodeList
+from studio.gui.evaluation.episode_list import EpisodeList
 from studio.gui.plots.plot import Plot
 from studio.gui.widgets import ShortLabel, label
 from studio.lab.evaluation import Estimate
@@ -21,7 +21,7 @@ def worded(estimate: Estimate) -> str:
 
 
 class Summary(QWidget):
-    """A result in words: what was judged, the figure, and a line or two about it."""
+    """A result in words: what was evaluated, the figure, and a line or two about it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,12 +39,12 @@ class Summary(QWidget):
 
 
 class Page[Result](QStackedWidget):
-    """An invitation until there is a result. Then a summary on the left, and plots beside it."""
+    """A placeholder until there is a result. Then a summary on the left, and plots beside it."""
 
     title: ClassVar[str]
     purpose: ClassVar[str]
     verb: ClassVar[str]
-    invitation: ClassVar[str]
+    placeholder: ClassVar[str]
     default_episodes: ClassVar[int] = 100
 
     chosen = Signal(object, object)
@@ -59,10 +59,10 @@ class Page[Result](QStackedWidget):
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._notice.setContentsMargins(48, 0, 48, 16)
         self.addWidget(self._notice)
-        self.clear(self.invitation)
+        self.clear(self.placeholder)
 
     @staticmethod
-    def judge(
+    def evaluate(
         engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Result, float]]:
         """Runs on a worker thread. Yields the result so far, and the fraction done."""

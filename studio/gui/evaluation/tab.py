@@ -1,4 +1,4 @@
-"""The Evaluation tab: choose pilots and a way to judge them, and follow the work."""
+"""The Evaluation tab: choose pilots and a way to evaluate them, and follow the work."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,11 +20,11 @@ from PySide6.QtWidgets import (
 )
 
 from studio.gui.boxes import hbox, vbox
+from studio.gui.evaluation.episodes_page import EpisodesPage
+from studio.gui.evaluation.page import Page
+from studio.gui.evaluation.race_page import RacePage
+from studio.gui.evaluation.robustness_page import RobustnessPage
 from studio.gui.jobs import Job
-from studio.gui.judge.episodes_page import EpisodesPage
-from studio.gui.judge.page import Page
-from studio.gui.judge.race_page import RacePage
-from studio.gui.judge.robustness_page import RobustnessPage
 from studio.gui.widgets import Choice
 from studio.lab.pilots import bundled_pilots, open_pilot
 from studio.lab.race import moved_to
@@ -36,24 +36,24 @@ from studio.sim.gym_engine import GymEngine
 from studio.task import Task
 
 type Loader = Callable[[], Pilot]
-type Judge = Callable[[Engine, Sequence[Pilot], int, Halt], Iterator[tuple[Any, float]]]
+type Evaluator = Callable[[Engine, Sequence[Pilot], int, Halt], Iterator[tuple[Any, float]]]
 
 BASELINE = "Bundled heuristic"
 MOST_EPISODES = 100_000
 WORLDS = {"Its own world": None, "Standard world": Task(), "With wind": Task(wind=True)}
 
 
-def _judge(
-    judge: Judge,
-    entrants: Sequence[tuple[str, Loader]],
+def _evaluate(
+    evaluate: Evaluator,
+    loaders: Sequence[tuple[str, Loader]],
     world: Task | None,
     episodes: int,
     halt: Halt,
 ) -> Iterator[tuple[Any, float]]:
     with GymEngine() as engine:
         ensure_compiled("flying", halt)
-        pilots = [replace(load(), name=name) for name, load in entrants]
-        yield from judge(engine, [moved_to(p, world or p.task) for p in pilots], episodes, halt)
+        pilots = [replace(load(), name=name) for name, load in loaders]
+        yield from evaluate(engine, [moved_to(p, world or p.task) for p in pilots], episodes, halt)
 
 
 def _choice(name: str, tip: str) -> QComboBox:
@@ -66,7 +66,7 @@ def _choice(name: str, tip: str) -> QComboBox:
 
 class EvaluationTab(QWidget):
     replay_requested = Signal(object, object)
-    """A pilot, with the world that it was judged in, and a seed."""
+    """A pilot, with the world that it was evaluated in, and a seed."""
     race_requested = Signal(object, object)
     """Two pilots and a seed."""
     failed = Signal(str)
@@ -134,9 +134,7 @@ class EvaluationTab(QWidget):
             chip.setChecked(index == 0)
             self.modes.addButton(chip, index)
             self._stack.addWidget(page)
-        self.pilot = _choice(
-            "Pilot", "The pilot to judge: the one on show, a run's champion or a bundled one."
-        )
+        self.pilot = _choice("Pilot", "The one on show, a run's champion or a bundled pilot.")
         self._versus = QLabel("vs")
         self.rival = _choice(
             "Rival", "The pilot to race against. It flies in the first one's world."
@@ -145,7 +143,7 @@ class EvaluationTab(QWidget):
         self.world.addItems(list(WORLDS))
         self.world.setAccessibleName("World")
         self.world.setToolTip(
-            "Judge it where it was trained, in the standard world, or in Gymnasium's default wind."
+            "Where it was trained, the standard world, or Gymnasium's default wind."
         )
         self.count = QSpinBox(minimum=2, maximum=MOST_EPISODES, singleStep=10, suffix=" episodes")
         self.count.setValue(self.page.episodes)
@@ -186,7 +184,7 @@ class EvaluationTab(QWidget):
     def _connect(self) -> None:
         for page in self._pages:
             page.chosen.connect(self._watch)
-        self.modes.idToggled.connect(self._turn)
+        self.modes.idToggled.connect(self._show_page)
         self.count.valueChanged.connect(lambda count: setattr(self.page, "episodes", count))
         self.pilot.currentIndexChanged.connect(self._refresh)
         self.rival.currentIndexChanged.connect(self._refresh)
@@ -195,30 +193,30 @@ class EvaluationTab(QWidget):
         self.job.progressed.connect(self._show_progress)
         self.job.failed.connect(self._fail)
 
-    def _entrants(self) -> list[tuple[str, Loader]]:
+    def _loaders(self) -> list[tuple[str, Loader]]:
         """Empty if one of them is a champion that does not exist yet."""
-        entrants, champion = [], self._champion
+        loaders, champion = [], self._champion
         for box in (self.pilot, self.rival) if self.page is self.race_page else (self.pilot,):
             if box.currentIndex() > 0:
-                entrants.append((box.currentText(), self._others[box.currentText()]))
+                loaders.append((box.currentText(), self._others[box.currentText()]))
             elif champion:
-                entrants.append((box.currentText(), lambda: champion))
+                loaders.append((box.currentText(), lambda: champion))
             else:
                 return []
-        return entrants
+        return loaders
 
     def _start_or_cancel(self) -> None:
         if self.job.busy:
             self.job.cancel()
             if self._at_work.result is None:
-                self._at_work.clear(self._at_work.invitation)
+                self._at_work.clear(self._at_work.placeholder)
             return
         self.count.interpretText()
         self._at_work, world = self.page, WORLDS[self.world.currentText()]
         self.page.clear("Flying the first episodes…")
         self.progress.setValue(20)
         self.job.start(
-            partial(_judge, self.page.judge, self._entrants(), world, self.page.episodes)
+            partial(_evaluate, self.page.evaluate, self._loaders(), world, self.page.episodes)
         )
 
     def _show_progress(self, progress: tuple[Any, float]) -> None:
@@ -231,7 +229,7 @@ class EvaluationTab(QWidget):
             self._at_work.clear(message)
         self.failed.emit(message)
 
-    def _turn(self) -> None:
+    def _show_page(self) -> None:
         self._stack.setCurrentWidget(self.page)
         self.count.setValue(self.page.episodes)
         self._refresh()
@@ -246,7 +244,7 @@ class EvaluationTab(QWidget):
         busy = self.job.busy
         self.go.setText("Cancel" if busy else self.page.verb)
         self.go.setToolTip("Stop, and keep what has flown" if busy else "Runs in the background")
-        self.go.setEnabled(busy or bool(self._entrants()))
+        self.go.setEnabled(busy or bool(self._loaders()))
         self.progress.setVisible(busy)
         for control in self._versus, self.rival:
             control.setVisible(self.page is self.race_page)

@@ -1,4 +1,4 @@
-"""The viewport with its transport: everything that the window needs in order to show flights."""
+"""The viewport with its controls: everything that the window needs in order to show flights."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,35 +11,34 @@ from PySide6.QtWidgets import QWidget
 from studio.gui.boxes import vbox
 from studio.gui.flight.exporting import ask_video
 from studio.gui.flight.playback import Playback
-from studio.gui.flight.programme import Programme, View
-from studio.gui.flight.reels import Generation, Moment, PilotLoader, Reel
-from studio.gui.flight.transport import MENU_VIEWS, SPEEDS, Transport
+from studio.gui.flight.player_bar import MENU_VIEWS, SPEEDS, PlayerBar
+from studio.gui.flight.playlist import Playlist, View
+from studio.gui.flight.recordings import Moment, Recording
 from studio.gui.flight.viewport import Viewport
 from studio.gui.icons import icon
 from studio.gui.jobs import Job
 from studio.lab.warmup import is_compiled
 from studio.pilot import Pilot
-from studio.policy import Population
 from studio.render.colours import Colours
-from studio.render.shot import duration, step_at
-from studio.task import STEPS_PER_SECOND, Array, Task
+from studio.render.panel import duration, step_at
+from studio.task import STEPS_PER_SECOND
 
-PREFETCH = 0.8  # seconds before a reel ends: late, so that the next one has the newest champion
-FOLLOW_GAP = 0.12  # seconds between updates of the scrubber and the mind, while playing
+PREFETCH = 0.8  # seconds before a flight ends: late, so that the next has the newest champion
+FOLLOW_GAP = 0.12  # seconds between updates of the scrubber and its followers, while playing
 EMPTY = "Press Start to train a pilot, or drop a genome here to watch it fly."
 RETRY = "Press Next seed to try again."
 PREPARING = "Preparing the flight…"
 COMPILING = "Compiling for this processor. This happens only once…"
-STICK_KEYS = {Qt.Key.Key_Up: "up", Qt.Key.Key_Left: "left", Qt.Key.Key_Right: "right"}
+FLIGHT_KEYS = {Qt.Key.Key_Up: "up", Qt.Key.Key_Left: "left", Qt.Key.Key_Right: "right"}
 
 
-class Stage(QWidget):
+class FlightPlayer(QWidget):
     """Replays real Gymnasium flights, which it records off the GUI thread."""
 
     failed = Signal(str)
     notified = Signal(str)
     """A line for the status bar."""
-    summoned = Signal()
+    watch_requested = Signal()
     """The user has asked to watch something, so it should be on screen."""
     moment_changed = Signal(object)
     """`moment`, a few times a second."""
@@ -47,9 +46,9 @@ class Stage(QWidget):
     def __init__(self, colours: Colours, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._colours = colours
-        self._panel = 0
+        self._clicked_panel = 0
         self._followed = 0.0
-        self.programme = Programme(self)
+        self.playlist = Playlist(self)
         self.playback = Playback(self)
         self.exporter = Job(self)
         self._make_actions()
@@ -58,38 +57,14 @@ class Stage(QWidget):
         self.playback.hold("hidden", True)
         self._refresh()
 
-    def show_pilot(self, pilot: Pilot | None, at_once: bool = False) -> None:
-        """Set the champion. Unless `at_once`, it waits until the flight on show has ended."""
-        self.programme.offer(View.CHAMPION, pilot)
-        if at_once:
-            self.programme.open(View.CHAMPION)
-            self.playback.set_playing(True)
-
     def replay(self, pilot: Pilot, seed: int | None = None) -> None:
         """Watch another pilot until the user goes back. Given a seed, repeat that flight."""
         self.compare([pilot], seed)
 
     def compare(self, pilots: Sequence[Pilot], seed: int | None = None) -> None:
         """As `replay`, for up to four pilots side by side."""
-        self.programme.offer(View.GUESTS, tuple(pilots))
-        self._open(View.GUESTS, seed, repeat=seed is not None)
-
-    def offer_eras(self, load: PilotLoader | None) -> None:
-        """`load` is called on a worker thread, for each flight of the Eras view."""
-        self.programme.offer(View.ERAS, load)
-
-    def offer_generation(
-        self,
-        population: Population | None,
-        fitness: Array | None = None,
-        task: Task | None = None,
-        label: str = "",
-    ) -> None:
-        """Keep a generation for the Fleet view. Its arrays must not change afterwards."""
-        generation = None
-        if population is not None and fitness is not None and task is not None:
-            generation = Generation(population, fitness, task, label)
-        self.programme.offer(View.FLEET, generation)
+        self.playlist.offer(View.REPLAY, tuple(pilots))
+        self._open(View.REPLAY, seed, repeat=seed is not None)
 
     def set_colours(self, colours: Colours) -> None:
         self._colours = colours
@@ -100,22 +75,22 @@ class Stage(QWidget):
         gaps = QAction(self), QAction(self)
         for gap in gaps:
             gap.setSeparator(True)
-        transport = self._play, self._restart, self._skip
-        return [*transport, gaps[0], *self._views.values(), gaps[1], self._export]
+        moves = self._play, self._restart, self._skip
+        return [*moves, gaps[0], *self._views.values(), gaps[1], self._export]
 
     def shutdown(self) -> None:
         self.playback.hold("closed", True)
         self.exporter.shutdown()
-        self.programme.shutdown()
+        self.playlist.shutdown()
 
     @property
     def moment(self) -> Moment | None:
         """Of the panel last clicked."""
-        if not (reel := self.programme.reel):
+        if not (recording := self.playlist.recording):
             return None
-        panel = min(self._panel, len(reel.shots) - 1)
-        flight = reel.shots[panel].flight
-        return Moment(reel.pilots[panel], flight, step_at(flight, self.playback.time))
+        index = min(self._clicked_panel, len(recording.panels) - 1)
+        flight = recording.panels[index].flight
+        return Moment(recording.pilots[index], flight, step_at(flight, self.playback.time))
 
     def _action(self, text: str, tip: str, run: Callable[[], None]) -> QAction:
         action = QAction(text, self, toolTip=tip, iconText=text.partition("\t")[0])
@@ -137,21 +112,24 @@ class Stage(QWidget):
 
     def _make_widgets(self) -> None:
         self.viewport = Viewport(self._colours)
-        self.transport = Transport(self._restart, self._play, self._skip, self._export)
+        self.bar = PlayerBar(self._restart, self._play, self._skip, self._export)
         column = vbox(self, spacing=0)
         column.addWidget(self.viewport, 1)
-        column.addWidget(self.transport)
+        column.addWidget(self.bar)
         self.setFocusProxy(self.viewport)
         self.viewport.installEventFilter(self)
 
     def _connect(self) -> None:
-        programme, playback, transport = self.programme, self.playback, self.transport
-        programme.began.connect(self._begin)
-        programme.grew.connect(self._grow)
-        programme.changed.connect(self._refresh)
-        programme.failed.connect(self.failed)
+        playlist, playback, bar = self.playlist, self.playback, self.bar
+        playlist.began.connect(self.viewport.show_recording)
+        playlist.began.connect(self._begin)
+        playlist.switched.connect(lambda: playback.set_playing(True))
+        playlist.grew.connect(self.viewport.extend_recording)
+        playlist.grew.connect(self._grow)
+        playlist.changed.connect(self._refresh)
+        playlist.failed.connect(self.failed)
         playback.moved.connect(self._show_time)
-        playback.ended.connect(self._played_out)
+        playback.ended.connect(self._on_ended)
         playback.changed.connect(self._refresh)
         playback.changed.connect(self._follow)
         self.exporter.progressed.connect(self.notified.emit)
@@ -159,23 +137,23 @@ class Stage(QWidget):
         self.exporter.failed.connect(self.failed)
         self.exporter.busy_changed.connect(self._refresh)
         self.viewport.panel_clicked.connect(self._choose_panel)
-        self.transport.back.clicked.connect(lambda: self._open(View.CHAMPION))
-        transport.scrubber.valueChanged.connect(self._scrub)
-        transport.scrubber.sliderPressed.connect(lambda: playback.hold("scrubbing", True))
-        transport.scrubber.sliderReleased.connect(lambda: playback.hold("scrubbing", False))
-        transport.speed.currentIndexChanged.connect(lambda i: playback.set_speed(SPEEDS[i]))
-        transport.seed.valueChanged.connect(lambda seed: self._open(programme.view, seed, True))
-        transport.view.activated.connect(lambda i: self._open(transport.view.itemData(i)))
+        self.bar.back.clicked.connect(lambda: self._open(View.CHAMPION))
+        bar.scrubber.valueChanged.connect(self._scrub)
+        bar.scrubber.sliderPressed.connect(lambda: playback.hold("scrubbing", True))
+        bar.scrubber.sliderReleased.connect(lambda: playback.hold("scrubbing", False))
+        bar.speed.currentIndexChanged.connect(lambda i: playback.set_speed(SPEEDS[i]))
+        bar.seed.valueChanged.connect(lambda seed: self._open(playlist.view, seed, True))
+        bar.view.activated.connect(lambda i: self._open(bar.view.itemData(i)))
 
     def _open(self, view: View, seed: int | None = None, repeat: bool = False) -> None:
-        self.summoned.emit()
-        self.programme.open(view, seed, repeat)
+        self.watch_requested.emit()
+        self.playlist.open(view, seed, repeat)
         self.playback.set_playing(view != View.BY_HAND)  # By hand, the first key starts it.
         if view == View.BY_HAND:
             self.viewport.setFocus()
 
     def _next_seed(self) -> None:
-        self._open(self.programme.view, self.programme.following)
+        self._open(self.playlist.view, self.playlist.following)
 
     def _toggle(self) -> None:
         if self.playback.playing or self.playback.time < self.playback.length:
@@ -183,14 +161,14 @@ class Stage(QWidget):
         else:
             self._rewind()
 
-    def _played_out(self) -> None:
-        if self.programme.view == View.BY_HAND:
+    def _on_ended(self) -> None:
+        if self.playlist.view == View.BY_HAND:
             self.playback.set_playing(False)
         else:
-            self.programme.advance()
+            self.playlist.advance()
 
     def _rewind(self) -> None:
-        if self.programme.live:
+        if self.playlist.live:
             self._open(View.BY_HAND)
         else:
             self._scrub(0)
@@ -200,28 +178,26 @@ class Stage(QWidget):
         self.playback.seek(step)
         self._follow()
 
-    def _choose_panel(self, panel: int) -> None:
-        self._panel = panel
+    def _choose_panel(self, index: int) -> None:
+        self._clicked_panel = index
         self._follow()
 
     def _export_or_cancel(self) -> None:
         if self.exporter.busy:
             self.exporter.cancel()
             self.notified.emit("Export cancelled")
-        elif reel := self.programme.reel:
+        elif recording := self.playlist.recording:
             self.playback.hold("choosing a file", True)
-            if work := ask_video(self, reel.shots, self._colours):
+            if work := ask_video(self, recording.panels, self._colours):
                 self.exporter.start(work)
             self.playback.hold("choosing a file", False)
 
-    def _begin(self, reel: Reel) -> None:
-        self.viewport.show_shots(reel.shots)
-        self.playback.load(duration(reel.shots))
+    def _begin(self, recording: Recording) -> None:
+        self.playback.load(duration(recording.panels))
         self._follow()
 
-    def _grow(self, reel: Reel) -> None:
-        self.viewport.extend_shots(reel.shots)
-        self.playback.load(duration(reel.shots), at=reel.shots[0].flight.steps)
+    def _grow(self, recording: Recording) -> None:
+        self.playback.load(duration(recording.panels), at=recording.panels[0].flight.steps)
 
     def _show_time(self, time: float) -> None:
         playback = self.playback
@@ -229,26 +205,26 @@ class Stage(QWidget):
         if monotonic() - self._followed > FOLLOW_GAP or time >= playback.length:
             self._follow()
         ending = playback.length - time < PREFETCH * STEPS_PER_SECOND * playback.speed
-        if ending and playback.playing and self.programme.reel:
-            self.programme.prefetch()
+        if ending and playback.playing and self.playlist.recording:
+            self.playlist.prefetch()
 
     def _follow(self) -> None:
         self._followed = monotonic()
-        self.transport.show_position(int(self.playback.time), self.playback.length)
+        self.bar.show_position(int(self.playback.time), self.playback.length)
         self.moment_changed.emit(self.moment)
 
     def _refresh(self) -> None:
         """Make every control tell the truth."""
-        programme, playback, transport = self.programme, self.playback, self.transport
-        ready, exporting = programme.reel is not None, self.exporter.busy
-        playback.hold("live", programme.live)
-        programme.stick.speed = playback.speed * playback.playing
+        playlist, playback, bar = self.playlist, self.playback, self.bar
+        ready, exporting = playlist.recording is not None, self.exporter.busy
+        playback.hold("live", playlist.live)
+        playlist.held_keys.speed = playback.speed * playback.playing
         if not ready:
             waiting = PREPARING if is_compiled("flying") else COMPILING
-            idle = f"{programme.problem}\n{RETRY}" if programme.problem else EMPTY
-            self.viewport.show_message(waiting if programme.waiting else idle)
+            idle = f"{playlist.problem}\n{RETRY}" if playlist.problem else EMPTY
+            self.viewport.show_message(waiting if playlist.waiting else idle)
             playback.load(0)
-        self.viewport.set_note("A newer champion flies next" if programme.outdated else "")
+        self.viewport.set_note("A newer champion flies next" if playlist.outdated else "")
 
         word = "Pause" if playback.playing else "Play"
         self._play.setText(f"{word} flight\tSpace")
@@ -259,41 +235,39 @@ class Stage(QWidget):
         for action, name, enabled in (
             (self._play, word.lower(), ready),
             (self._restart, "restart", ready),
-            (self._skip, "next", programme.offers(programme.view)),
+            (self._skip, "next", playlist.offers(playlist.view)),
             (
                 self._export,
                 "close" if exporting else "film",
-                exporting or (ready and not programme.live),
+                exporting or (ready and not playlist.live),
             ),
         ):
             action.setIcon(icon(name, self._colours.text))
             action.setEnabled(enabled)
         for view, action in self._views.items():
-            action.setEnabled(programme.offers(view))
-            action.setChecked(view == programme.view)
-        transport.show_views(programme.view, programme.offers)
-        transport.show_seed(programme.seed)
-        transport.seed.setEnabled(programme.offers(programme.view))
-        transport.scrubber.setEnabled(ready and not programme.live)
-        self.transport.back.setVisible(
-            programme.view == View.GUESTS and programme.offers(View.CHAMPION)
-        )
+            action.setEnabled(playlist.offers(view))
+            action.setChecked(view == playlist.view)
+        bar.show_views(playlist.view, playlist.offers)
+        bar.show_seed(playlist.seed)
+        bar.seed.setEnabled(playlist.offers(playlist.view))
+        bar.scrubber.setEnabled(ready and not playlist.live)
+        self.bar.back.setVisible(playlist.view == View.REPLAY and playlist.offers(View.CHAMPION))
 
     def _steer(self, event: QKeyEvent, down: bool) -> bool:
         """Whether the key belongs to the flight by hand."""
-        control = STICK_KEYS.get(Qt.Key(event.key()))
-        if not (control and self.programme.view == View.BY_HAND):
+        control = FLIGHT_KEYS.get(Qt.Key(event.key()))
+        if not (control and self.playlist.view == View.BY_HAND):
             return False
-        if self.programme.live and not event.isAutoRepeat():
-            setattr(self.programme.stick, control, down)
+        if self.playlist.live and not event.isAutoRepeat():
+            setattr(self.playlist.held_keys, control, down)
             if down and not self.playback.playing:
                 self.playback.set_playing(True)
-        return self.programme.live or self.playback.playing
+        return self.playlist.live or self.playback.playing
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._steer(event, True):
             return
-        speed, key = self.transport.speed, Qt.Key
+        speed, key = self.bar.speed, Qt.Key
         match event.key():
             case key.Key_Space:
                 self._play.trigger()
@@ -308,9 +282,9 @@ class Stage(QWidget):
                 speed.setCurrentIndex(min(speed.currentIndex() + 1, speed.count() - 1))
             case key.Key_Minus:
                 speed.setCurrentIndex(max(speed.currentIndex() - 1, 0))
-            case key.Key_Return | key.Key_Enter if self.programme.view == View.BY_HAND:
+            case key.Key_Return | key.Key_Enter if self.playlist.view == View.BY_HAND:
                 self._open(View.BY_HAND)
-            case key.Key_Escape if self.programme.view != View.CHAMPION:
+            case key.Key_Escape if self.playlist.view != View.CHAMPION:
                 self._open(View.CHAMPION)
             case _:
                 super().keyPressEvent(event)
@@ -320,9 +294,9 @@ class Stage(QWidget):
             super().keyReleaseEvent(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusOut and self.programme.live:
-            stick = self.programme.stick  # Its keys will be let go where this cannot hear.
-            stick.up = stick.left = stick.right = False
+        if event.type() == QEvent.Type.FocusOut and self.playlist.live:
+            held_keys = self.playlist.held_keys  # Its keys will be let go where this cannot tell.
+            held_keys.up = held_keys.left = held_keys.right = False
             self.playback.set_playing(False)
         return False
 

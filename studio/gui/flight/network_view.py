@@ -1,4 +1,4 @@
-"""A live diagram of the pilot on stage: inputs, hidden activations and outputs."""
+"""A live diagram of the pilot in the viewport: inputs, hidden activations and outputs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from studio.gui.flight.reels import Moment
-from studio.gui.flight.stage import Stage
-from studio.gui.flight.thoughts import INPUT_RANGES, Thought, think
+from studio.gui.flight.activations import INPUT_RANGES, Activations, activations_of
+from studio.gui.flight.player import FlightPlayer
+from studio.gui.flight.recordings import Moment
 from studio.render.colours import Colours, mixed, rgb
-from studio.render.shot import signed
+from studio.render.panel import signed
 from studio.task import OBSERVATIONS, Array
 
 EMPTY = "When a pilot flies, this shows what it senses, how its network responds, and what it does."
@@ -31,20 +31,22 @@ LEFT, RIGHT, CENTRE = (
 SMALLEST_DOT = 7  # pixels between units drawn as dots; a denser layer becomes a grid of cells
 
 
-class MindView(QWidget):
-    """It thinks only when it is painted, so it costs nothing while hidden."""
+class NetworkView(QWidget):
+    """It computes only when it is painted, so it costs nothing while hidden."""
 
-    def __init__(self, stage: Stage, colours: Colours, parent: QWidget | None = None) -> None:
+    def __init__(
+        self, player: FlightPlayer, colours: Colours, parent: QWidget | None = None
+    ) -> None:
         super().__init__(parent)
-        self.thought: Thought | None = None
+        self.activations: Activations | None = None
         """What was last painted."""
         self._colours = colours
-        self._moment = stage.moment
+        self._moment = player.moment
         self.setMinimumSize(230, 150)
-        self.setAccessibleName("The pilot's mind")
+        self.setAccessibleName("The pilot's policy")
         self.setAccessibleDescription(HELP)
         self.setToolTip(f"<p>{HELP}</p>")
-        stage.moment_changed.connect(self._follow)
+        player.moment_changed.connect(self._follow)
 
     def sizeHint(self) -> QSize:
         return QSize(280, 220)
@@ -60,9 +62,11 @@ class MindView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         moment, room = self._moment, QRectF(self.rect()).adjusted(8, 2, -8, -4)
-        self.thought = think(moment.pilot.policy, moment.observation) if moment else None
+        self.activations = (
+            activations_of(moment.pilot.policy, moment.observation) if moment else None
+        )
         with QPainter(self) as painter:
-            if not (moment and self.thought):
+            if not (moment and self.activations):
                 painter.setPen(QColor(self._colours.muted))
                 painter.drawText(
                     room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, EMPTY
@@ -72,7 +76,7 @@ class MindView(QWidget):
             font.setPixelSize(int(np.clip(min(room.width() / 26, room.height() / 16), 10, 18)))
             painter.setFont(font)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            _Diagram(painter, self._colours, font.pixelSize()).draw(room, moment, self.thought)
+            _Diagram(painter, self._colours, font.pixelSize()).draw(room, moment, self.activations)
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ class _Diagram:
     colours: Colours
     em: int
 
-    def draw(self, room: QRectF, moment: Moment, thought: Thought) -> None:
+    def draw(self, room: QRectF, moment: Moment, activations: Activations) -> None:
         em, pilot = self.em, moment.pilot
         title = QRectF(room.left(), room.top(), room.width(), 1.5 * em)
         self._text(title, " · ".join(filter(None, (pilot.name, pilot.policy.summary))), LEFT)
@@ -103,26 +107,26 @@ class _Diagram:
         acts = body.adjusted(body.width() - 7.2 * em, 0, 0, 0)
         middle = body.adjusted(senses.width() + 0.5 * em, 0, -acts.width() - 0.5 * em, 0)
 
-        columns = [self._inputs(senses, thought)]
-        width = middle.width() / max(len(thought.layers), 1)
-        for index, values in enumerate(thought.layers):
+        columns = [self._inputs(senses, activations)]
+        width = middle.width() / max(len(activations.layers), 1)
+        for index, values in enumerate(activations.layers):
             slot = QRectF(middle.left() + index * width, middle.top(), width, middle.height())
             columns.append(self._hidden(slot, values))
-            gap = "…" if thought.omitted and values is thought.layers[-1] else ""
+            gap = "…" if activations.omitted and values is activations.layers[-1] else ""
             self._foot(slot.adjusted(-em, 0, em, 0), f"{gap}{len(values):,}", CENTRE)
-        columns.append(self._outputs(acts, thought))
-        for links, before, after in zip(thought.links, columns, columns[1:], strict=False):
+        columns.append(self._outputs(acts, activations))
+        for links, before, after in zip(activations.links, columns, columns[1:], strict=False):
             for source, target, signal in links:
                 self._link(before.position(source), after.position(target), signal)
         for column in columns:
             column.paint()
-        if thought.bins:
-            self._bins(middle, thought)
-        elif not thought.links:
+        if activations.bins:
+            self._bins(middle, activations)
+        elif not activations.links:
             self.painter.setPen(QColor(self.colours.muted))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             self.painter.drawText(middle, flags, "Fixed rules, with no network")
-        scripted = not (thought.links or thought.bins)
+        scripted = not (activations.links or activations.bins)
         self._foot(senses, "senses", LEFT)
         kind = "throttles" if pilot.policy.continuous else "action" if scripted else "action values"
         self._foot(acts, kind, RIGHT)
@@ -154,7 +158,7 @@ class _Diagram:
             self.painter.setPen(QPen(colour, 1))
             self.painter.drawLine(start, end)
 
-    def _inputs(self, room: QRectF, thought: Thought) -> _Column:
+    def _inputs(self, room: QRectF, activations: Activations) -> _Column:
         radius = min(0.42 * self.em, room.height() / 20)
 
         def position(unit: int) -> QPointF:
@@ -162,7 +166,7 @@ class _Diagram:
 
         def paint() -> None:
             for unit, (name, value) in enumerate(
-                zip(OBSERVATIONS, thought.inputs.tolist(), strict=True)
+                zip(OBSERVATIONS, activations.inputs.tolist(), strict=True)
             ):
                 line = _row(room, unit, len(OBSERVATIONS)).adjusted(0, 0, -1.3 * self.em, 0)
                 self._text(line, name, LEFT)
@@ -213,9 +217,9 @@ class _Diagram:
 
         return _Column(position, paint)
 
-    def _bins(self, room: QRectF, thought: Thought) -> None:
-        for index, (chosen, count) in enumerate(thought.bins):
-            line = _row(room, index, len(thought.bins))
+    def _bins(self, room: QRectF, activations: Activations) -> None:
+        for index, (chosen, count) in enumerate(activations.bins):
+            line = _row(room, index, len(activations.bins))
             pitch, height = line.width() / count, min(0.7 * self.em, line.height() - 2)
             for cell in range(count):
                 box = QRectF(
@@ -226,8 +230,8 @@ class _Diagram:
                 )
         self._foot(room, "table cell", CENTRE)
 
-    def _outputs(self, room: QRectF, thought: Thought) -> _Column:
-        em, values = self.em, thought.outputs.astype(float)
+    def _outputs(self, room: QRectF, activations: Activations) -> _Column:
+        em, values = self.em, activations.outputs.astype(float)
         count, radius = len(values), 0.42 * em
         # Throttles swing about the middle. Action values matter only against each other.
         start = 0.5 if count == 2 else 0.0
@@ -238,7 +242,7 @@ class _Diagram:
 
         def paint() -> None:
             for unit, (name, lit) in enumerate(
-                zip(thought.output_names, thought.firing, strict=True)
+                zip(activations.output_names, activations.firing, strict=True)
             ):
                 at, value = position(unit), values[unit]
                 line = QRectF(

@@ -1,4 +1,4 @@
-"""Records what the stage plays. It runs on a worker thread, and knows no Qt."""
+"""Records what the player plays. It runs on a worker thread, and knows no Qt."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from studio.lab.setup import make_engine
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.policy import Population
-from studio.render.shot import Shot
+from studio.render.panel import Panel
 from studio.sim.engine import Engine, Halt
 from studio.sim.recording import record
 from studio.task import Array, Flight, Task
@@ -21,6 +21,8 @@ MOST_GHOSTS = 40
 
 @dataclass(frozen=True, eq=False)
 class Generation:
+    """Its arrays must never change."""
+
     population: Population
     fitness: Array
     task: Task
@@ -29,20 +31,20 @@ class Generation:
 
 type PilotLoader = Callable[[], Sequence[Pilot]]
 type Subject = Pilot | tuple[Pilot, ...] | PilotLoader | Generation
-"""Whom to fly: one pilot, several side by side, or a fleet."""
+"""Whom to fly: one pilot, several side by side, or a population."""
 
 
 @dataclass(frozen=True, eq=False)
-class Reel:
-    """One seed's shots, and the pilot of each."""
+class Recording:
+    """One seed's panels, and the pilot of each."""
 
     subject: Subject
-    shots: tuple[Shot, ...]
+    panels: tuple[Panel, ...]
     pilots: tuple[Pilot, ...]
 
     @property
     def seed(self) -> int:
-        return self.shots[0].flight.seed
+        return self.panels[0].flight.seed
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Moment:
         return self.flight.observations[self.step]
 
 
-class Hangar:
+class FlightRecorder:
     """Starts each engine when it is first needed. One thread uses it at a time."""
 
     def __init__(self) -> None:
@@ -78,17 +80,17 @@ class Hangar:
     def fly(self, pilot: Pilot, seed: int, halt: Halt) -> Flight:
         return record(self.engine(halt), pilot.task, pilot.policy, np.array([seed]), halt=halt)[0]
 
-    def reel(self, subject: Subject, seed: int, halt: Halt) -> Reel:
+    def recording(self, subject: Subject, seed: int, halt: Halt) -> Recording:
         if isinstance(subject, Generation):
-            return self._fleet(subject, seed, halt)
-        cast = subject() if callable(subject) else subject
-        pilots = (cast,) if isinstance(cast, Pilot) else tuple(cast)[:MOST_PANELS]
+            return self._population(subject, seed, halt)
+        loaded = subject() if callable(subject) else subject
+        pilots = (loaded,) if isinstance(loaded, Pilot) else tuple(loaded)[:MOST_PANELS]
         if not pilots:
             raise StudioError("There is no champion to show yet.")
-        shots = tuple(Shot(self.fly(pilot, seed, halt), pilot.name) for pilot in pilots)
-        return Reel(subject, shots, pilots)
+        panels = tuple(Panel(self.fly(pilot, seed, halt), pilot.name) for pilot in pilots)
+        return Recording(subject, panels, pilots)
 
-    def _fleet(self, generation: Generation, seed: int, halt: Halt) -> Reel:
+    def _population(self, generation: Generation, seed: int, halt: Halt) -> Recording:
         """The fittest in full, and ghosts spread evenly through the ranks down to the last."""
         population, task = generation.population, generation.task
         ranked = np.argsort(-generation.fitness, kind="stable")
@@ -102,5 +104,5 @@ class Hangar:
         label = generation.label or "This generation"
         caption = label if count == len(ranked) else f"{label} · {count} of {len(ranked):,}"
         fitness = tuple(generation.fitness[members].tolist())
-        shot = Shot(best, caption, tuple(ghosts), fitness=fitness)
-        return Reel(generation, (shot,), (Pilot(shown[0], task, f"Fittest of {label}"),))
+        panel = Panel(best, caption, tuple(ghosts), fitness=fitness)
+        return Recording(generation, (panel,), (Pilot(shown[0], task, f"Fittest of {label}"),))

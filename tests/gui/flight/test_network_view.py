@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from studio.gui.flight.mind import MindView
-from studio.gui.flight.thoughts import think
+from studio.gui.flight.activations import activations_of
+from studio.gui.flight.network_view import NetworkView
 from studio.pilot import Pilot
 from studio.policy import Heuristic, Table
 from studio.policy.neural import MOST_LAYERS
@@ -11,41 +11,43 @@ from studio.task import Task
 
 
 @pytest.fixture
-def mind(qtbot, stage):
-    mind = MindView(stage, DARK)
-    qtbot.addWidget(mind)
-    mind.resize(250, 170)
-    mind.show()
-    return mind
+def network(qtbot, player):
+    network = NetworkView(player, DARK)
+    qtbot.addWidget(network)
+    network.resize(250, 170)
+    network.show()
+    return network
 
 
 def test_it_keeps_in_step_with_the_scrubber_and_rests_while_hidden(
-    qtbot, stage, mind, begins, novice
+    qtbot, player, network, begins, novice
 ):
     pilot = novice(sizes=(8, 16, 4))
     with begins():
-        stage.show_pilot(pilot)
-    stage.transport.play.click()
-    flight = stage.moment.flight
+        player.playlist.show_pilot(pilot)
+    player.bar.play.click()
+    flight = player.moment.flight
     for step in 30, 7:
-        stage.transport.scrubber.setValue(step)
+        player.bar.scrubber.setValue(step)
         seen = flight.observations[step]
         qtbot.waitUntil(
-            lambda seen=seen: bool(mind.thought) and np.array_equal(mind.thought.inputs, seen)
+            lambda seen=seen: (
+                bool(network.activations) and np.array_equal(network.activations.inputs, seen)
+            )
         )
         first, last = pilot.policy.layers
         values = np.tanh(seen @ first.weights + first.bias) @ last.weights + last.bias
-        assert mind.thought.outputs == pytest.approx(values, abs=1e-4)
+        assert network.activations.outputs == pytest.approx(values, abs=1e-4)
         main, side = flight.power[step + 1]
-        assert mind.thought.firing == (not (main or side), side < 0, main > 0, side > 0)
-    mind.hide()
-    before = mind.thought
-    stage.transport.scrubber.setValue(20)
+        assert network.activations.firing == (not (main or side), side < 0, main > 0, side > 0)
+    network.hide()
+    before = network.activations
+    player.bar.scrubber.setValue(20)
     qtbot.wait(30)
-    assert mind.thought is before
+    assert network.activations is before
 
 
-def test_every_kind_of_pilot_has_its_own_picture(stage, mind, begins, novice):
+def test_every_kind_of_pilot_has_its_own_picture(player, network, begins, novice):
     values = np.random.default_rng(0).normal(size=Table.shape_for(3))
     table = Table(np.tile([-0.1, 0.1], (6, 1)), values)
     pilots = [
@@ -56,15 +58,15 @@ def test_every_kind_of_pilot_has_its_own_picture(stage, mind, begins, novice):
         Pilot(table, Task(actions="discrete")),
         Pilot(Heuristic(False), Task(actions="discrete")),
     ]
-    pictures, thoughts = [mind.grab().toImage()], []
+    pictures, thoughts = [network.grab().toImage()], []
     for pilot in pilots:
         with begins():
-            stage.replay(pilot, 0)
-        picture = mind.grab().toImage()
+            player.replay(pilot, 0)
+        picture = network.grab().toImage()
         assert picture not in pictures
         pictures.append(picture)
-        thoughts.append(mind.thought)
-    sizes = [[len(layer) for layer in thought.layers] for thought in thoughts]
+        thoughts.append(network.activations)
+    sizes = [[len(layer) for layer in activations.layers] for activations in thoughts]
     assert sizes == [[], [256, 256], [1000], [5] * MOST_LAYERS, [], []]
     assert thoughts[3].omitted == 9 - MOST_LAYERS
 
@@ -72,6 +74,6 @@ def test_every_kind_of_pilot_has_its_own_picture(stage, mind, begins, novice):
 def test_a_table_shows_the_cell_that_it_reads():
     values = np.arange(np.prod(Table.shape_for(3))).reshape(-1, 4)
     table = Table(np.tile([-0.1, 0.1], (6, 1)), values)
-    thought = think(table, np.array([-1, 0, 1, 0.1, 0, 0, 1, 0], np.float32))
-    cell = np.ravel_multi_index(*zip(*thought.bins, strict=True))
-    assert np.array_equal(thought.outputs, values[cell])
+    activations = activations_of(table, np.array([-1, 0, 1, 0.1, 0, 0, 1, 0], np.float32))
+    cell = np.ravel_multi_index(*zip(*activations.bins, strict=True))
+    assert np.array_equal(activations.outputs, values[cell])

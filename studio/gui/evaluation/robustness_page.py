@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from studio.gui.judge import figures
-from studio.gui.judge.page import Page, worded
+from studio.gui.evaluation import figures
+from studio.gui.evaluation.page import Page, worded
 from studio.gui.plots.figure import Spot
 from studio.gui.plots.plot import Plot
 from studio.lab.evaluation import Estimate
@@ -24,7 +24,7 @@ class RobustnessPage(Page[Surveyed]):
     purpose = "How does it cope with other winds and gravities?"
     verb = "Fly the grid"
     default_episodes = 20
-    invitation = (
+    placeholder = (
         f"Press Fly the grid to score a pilot in {len(GRAVITIES) * len(WINDS)} worlds of stronger "
         "wind and other gravities.\nIt shows whether the pilot learned to fly, or only to fly here."
     )
@@ -37,7 +37,7 @@ class RobustnessPage(Page[Surveyed]):
         self._arrange(None, *self.plots)
 
     @staticmethod
-    def judge(
+    def evaluate(
         engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Surveyed, float]]:
         cells: dict[Cell, Episodes] = {}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from studio.gui.flight.reels import Hangar, Reel
+from studio.gui.flight.recordings import FlightRecorder, Recording
 from studio.pilot import Pilot
-from studio.render.shot import Shot
+from studio.render.panel import Panel
 from studio.sim.engine import Halt
 from studio.sim.recording import Recorder
 from studio.task import STEPS_PER_SECOND, Array, Task
@@ -19,7 +19,7 @@ SIDE_THROTTLE = 0.55  # Full power spins the continuous lander faster than peopl
 
 
 @dataclass
-class Stick:
+class HeldKeys:
     """Written by the GUI thread and read by the flying one."""
 
     up: bool = False
@@ -39,27 +39,27 @@ class Stick:
 
 
 def fly_by_hand(
-    hangar: Hangar, champion: Pilot, seed: int, stick: Stick, halt: Halt
-) -> Generator[Reel, None, Reel]:
+    flight_recorder: FlightRecorder, champion: Pilot, seed: int, held_keys: HeldKeys, halt: Halt
+) -> Generator[Recording, None, Recording]:
     """Yields the flight so far after every step, beside the champion's ghost."""
-    ghost = hangar.fly(champion, seed, halt)
-    recorder = Recorder(hangar.engine(halt), champion.task, np.array([seed]), halt=halt)
+    ghost = flight_recorder.fly(champion, seed, halt)
+    recorder = Recorder(flight_recorder.engine(halt), champion.task, np.array([seed]), halt=halt)
     adviser = replace(champion, name=f"{champion.name or 'The champion'}, in your seat")
 
-    def so_far(prompt: str = "") -> Reel:
-        shot = Shot(recorder.flights()[0], "You", (ghost,), "ghost", prompt=prompt)
-        return Reel(champion, (shot,), (adviser,))
+    def so_far(prompt: str = "") -> Recording:
+        panel = Panel(recorder.flights()[0], "You", (ghost,), "ghost", prompt=prompt)
+        return Recording(champion, (panel,), (adviser,))
 
     yield so_far(READY)
     step, due = 0, time.monotonic()
     while len(recorder.fleet.flying):
-        speed = stick.speed
+        speed = held_keys.speed
         # After a hiccup, carry on from now: a burst of steps would crash the player.
         due = max(due + 1 / (STEPS_PER_SECOND * (speed or 1)), time.monotonic())
         halt.wait(due - time.monotonic())
         halt.check()
-        if stick.speed:
-            recorder.step(stick.action(champion.task, step))
+        if held_keys.speed:
+            recorder.step(held_keys.action(champion.task, step))
             step += 1
             yield so_far()
     return so_far(AGAIN)

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from studio.errors import InputError
-from studio.gui.judge.tab import EvaluationTab
+from studio.gui.evaluation.tab import EvaluationTab
 from studio.gui.plots.figure import Bars
 from studio.lab.evaluation import Estimate, evaluate
 from studio.lab.robustness import GRAVITIES, STANDARD, WINDS

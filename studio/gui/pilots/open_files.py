@@ -13,7 +13,7 @@ from studio.errors import StudioError
 from studio.formats.reading import Reading, Unclear
 from studio.gui.choosers import recall_list, remember_list
 from studio.gui.jobs import Job
-from studio.gui.pilots.opening import Opened, open_paths
+from studio.gui.pilots.read_paths import Opened, open_paths
 from studio.gui.training.model import Training
 from studio.gui.training.work import Loaded
 from studio.lab.config import Config
@@ -30,7 +30,7 @@ class _Request:
     remember: bool = True
 
 
-class Opener(QObject):
+class OpenFiles(QObject):
     """Opening never starts training, and never takes the place of a run that is training."""
 
     pilots_opened = Signal(object)
@@ -108,7 +108,7 @@ class Opener(QObject):
             self.failed.emit("\n".join(faults))
 
     def _deliver(self, opened: Opened) -> Pilot | None:
-        """Returns the pilot that should fly as a guest, if any."""
+        """Returns the pilot that should be selected, if any."""
         content, training = opened.content, self._training
         if isinstance(content, Pilot):
             return self._keep(content, opened.path)

@@ -12,7 +12,7 @@ INPUT_RANGES = np.array([0.5, 1.4, 0.8, 0.8, 0.5, 0.8, 1, 1])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Thought(Drawing):
+class Activations(Drawing):
     inputs: Array
     outputs: Array
     firing: tuple[bool, ...]
@@ -23,7 +23,7 @@ class Thought(Drawing):
         return CONTINUOUS_ACTIONS if len(self.outputs) == 2 else DISCRETE_ACTIONS
 
 
-def think(policy: Policy, observation: Array) -> Thought:
+def activations_of(policy: Policy, observation: Array) -> Activations:
     batch = observation[None]
     action = policy.act(batch)[0]
     if policy.continuous:
@@ -34,4 +34,4 @@ def think(policy: Policy, observation: Array) -> Thought:
     if (values := policy.action_values(batch)) is not None:
         outputs = np.nan_to_num(values[0])
     inside = vars(policy.drawing(observation))
-    return Thought(**inside, inputs=observation, outputs=outputs, firing=firing)
+    return Activations(**inside, inputs=observation, outputs=outputs, firing=firing)

@@ -7,20 +7,20 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.gui.boxes import hbox, vbox
-from studio.gui.judge import figures
-from studio.gui.judge.episode_list import Column, EpisodeList
-from studio.gui.judge.page import Page, worded
+from studio.gui.evaluation import figures
+from studio.gui.evaluation.episode_list import Column, EpisodeList
+from studio.gui.evaluation.page import Page, worded
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
 from studio.lab.evaluation import Estimate
 from studio.lab.race import so_far
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.render.shot import signed
+from studio.render.panel import signed
 from studio.sim.engine import Engine, Halt
 from studio.task import ENDINGS, Array, Episodes, Outcome
 
-type Judged = tuple[Pilot, Episodes]
+type Evaluated = tuple[Pilot, Episodes]
 TWO_ROWS = 340  # pixels of height from which every plot shows at once
 
 # Each plot's figure, and the value along its x that finds an episode to replay.
@@ -33,11 +33,11 @@ _PLOTS: dict[str, tuple[Callable[..., figures.Chart], Callable[[Episodes], Array
 }
 
 
-class EpisodesPage(Page[Judged]):
+class EpisodesPage(Page[Evaluated]):
     title = "Episodes"
     purpose = "How good is it, and how does it fail?"
     verb = "Evaluate"
-    invitation = (
+    placeholder = (
         "Press Evaluate to fly a pilot on real Gymnasium, on seeds that it never trained on.\n"
         "You get its score with a 95% interval, its touchdowns, and its worst flights to replay."
     )
@@ -68,13 +68,13 @@ class EpisodesPage(Page[Judged]):
         self._arrange(self.list, both)
 
     @staticmethod
-    def judge(
+    def evaluate(
         engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
-    ) -> Iterator[tuple[Judged, float]]:
+    ) -> Iterator[tuple[Evaluated, float]]:
         for flown in so_far(engine, pilots[0], episodes, halt):
             yield (pilots[0], flown), len(flown) / episodes
 
-    def _fill(self, result: Judged) -> None:
+    def _fill(self, result: Evaluated) -> None:
         pilot, episodes = result
         world, shares = pilot.task.world_label, episodes.shares()
         endings = [f"{end.label} {shares[end.key]:.0%}" for end in ENDINGS if shares[end.key]]

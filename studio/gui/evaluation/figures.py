@@ -1,4 +1,4 @@
-"""The figures that judge a pilot, as data with no Qt in it."""
+"""The figures that evaluate a pilot, as data with no Qt in it."""
 
 from collections.abc import Mapping
 

@@ -1,5 +1,6 @@
 """Which pilot is on show, and its test on real Gymnasium."""
 
+from dataclasses import replace
 from math import isinf
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -7,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from studio.gui.jobs import Job
 from studio.gui.training.model import Training
 from studio.gui.training.state import State
+from studio.gui.training.timeline import moment
 from studio.lab.evaluation import Estimate, evaluate
 from studio.lab.run import Run, Score
 from studio.lab.session import score_champion
@@ -16,12 +18,14 @@ from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 
 _REST_MS = 2000  # between tests while training
-_EASE = 15.0  # Beside training that runs flat out, a test works a sixteenth of the time.
+_REST_RATIO = 15.0  # Beside training that runs flat out, a test works a sixteenth of the time.
 
 
-class Spotlight(QObject):
-    """The run's champion has the spotlight, unless a guest does: a file or a bundled pilot."""
+class PilotSelection(QObject):
+    """The run's champion is on show, unless the user has chosen a file or a bundled pilot."""
 
+    pilot_changed = Signal(object, bool)
+    """The pilot under its caption, and whether it is other than the same run's next champion."""
     changed = Signal()
     """The pilot, or its score."""
     scored = Signal(object)
@@ -30,59 +34,72 @@ class Spotlight(QObject):
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)
-        self.guest: Pilot | None = None
+        self.chosen: Pilot | None = None
         self._training = training
         self._waiting_for_champion: Pilot | None = None
-        """The guest at the time of Start, who flies on until there is a champion."""
+        """The pilot chosen before Start, which flies on until there is a champion."""
+        self._announced: tuple[Pilot | None, object] = None, None
+        """The last pilot in `pilot_changed`, and the choice or run that it stands for."""
         self._run: Run | None = None
         self._champion: Pilot | None = None
-        self._guest_score: Score | None = None
+        self._chosen_score: Score | None = None
         self._champion_score: Score | None = None
-        self._owed: list[tuple[Pilot, Run | None]] = []
+        self._pending: list[tuple[Pilot, Run | None]] = []
         """Tests that are due, the one under way first. A run keeps its champion's result."""
-        self._referee: GymEngine | None = None
+        self._engine: GymEngine | None = None
         self._halt = Halt()
         self._job = Job(self)
         self._job.finished.connect(self._conclude)
         self._job.failed.connect(self._fail)
-        self._rest = QTimer(self, singleShot=True)
-        self._rest.timeout.connect(self._test_champion)
+        self._cooldown = QTimer(self, singleShot=True)
+        self._cooldown.timeout.connect(self._test_champion)
+        self.changed.connect(self._announce)
         training.changed.connect(self._follow)
         training.promoted.connect(self._follow)
 
     @property
     def pilot(self) -> Pilot | None:
-        return self.guest or self._champion
+        return self.chosen or self._champion
 
     @property
     def score(self) -> Score | None:
         """While training, this may be an earlier champion's."""
-        return self._guest_score if self.guest else self._champion_score
+        return self._chosen_score if self.chosen else self._champion_score
 
     @property
-    def current(self) -> bool:
+    def tested(self) -> bool:
         """Whether the score is that of the pilot on show."""
-        return self._guest_score is not None if self.guest else self._champion_tested()
+        return self._chosen_score is not None if self.chosen else self._champion_tested()
 
     @property
     def testing(self) -> bool:
         return self._job.busy or self._training.state.active
 
-    def show_guest(self, pilot: Pilot | None) -> None:
-        """None hands the spotlight back to the champion."""
-        self.guest, self._guest_score = pilot, None
-        others = [test for test in self._owed if test[1]]
+    def select(self, pilot: Pilot | None) -> None:
+        """None goes back to the champion."""
+        self.chosen, self._chosen_score = pilot, None
+        others = [test for test in self._pending if test[1]]
         self._schedule([(pilot, None), *others] if pilot else others)
         self.changed.emit()
 
     def drop_tests(self, run: Run) -> None:
-        self._schedule([test for test in self._owed if test[1] != run])
+        self._schedule([test for test in self._pending if test[1] != run])
 
     def shutdown(self) -> None:
-        self._rest.stop()
+        self._cooldown.stop()
         self._job.shutdown()
-        if self._referee:
-            self._referee.close()
+        if self._engine:
+            self._engine.close()
+
+    def _announce(self) -> None:
+        pilot, source, record = self.pilot, self.chosen or self._training.run, self._training.record
+        if pilot is self._announced[0]:
+            return
+        earlier, self._announced = self._announced[1], (pilot, source)
+        if pilot and record and not self.chosen:
+            made = moment(record, int(pilot.origin.get("iteration", 0)))
+            pilot = replace(pilot, name=f"{pilot.name} · {made}")
+        self.pilot_changed.emit(pilot, source != earlier)
 
     def _champion_tested(self) -> bool:
         champion, score = self._champion, self._champion_score
@@ -95,15 +112,15 @@ class Spotlight(QObject):
         if not training.state.active:
             self._halt.rest = 0.0
         if training.state is State.PREPARING and not training.run:
-            self._waiting_for_champion = self.guest
+            self._waiting_for_champion = self.chosen
         if training.champion and training.run:
             if training.run != self._run:
                 self._run, self._champion_score = training.run, training.run.score()
-                self._rest.start(1000)
-                if self.guest is self._waiting_for_champion:
-                    self.show_guest(None)
+                self._cooldown.start(1000)
+                if self.chosen is self._waiting_for_champion:
+                    self.select(None)
             self._champion = training.champion
-            if not self._rest.isActive() or not training.state.active:
+            if not self._cooldown.isActive() or not training.state.active:
                 self._test_champion()
         elif training.state is not State.PREPARING:
             self._run = self._champion = self._champion_score = None
@@ -111,41 +128,45 @@ class Spotlight(QObject):
 
     def _test_champion(self) -> None:
         run, champion = self._run, self._champion
-        if not champion or self._champion_tested() or (self._training.state.active and self._owed):
+        if (
+            not champion
+            or self._champion_tested()
+            or (self._training.state.active and self._pending)
+        ):
             return
         iteration = champion.origin.get("iteration")
-        if not any(r == run and p.origin.get("iteration") == iteration for p, r in self._owed):
-            self._schedule([*(test for test in self._owed if test[1] != run), (champion, run)])
+        if not any(r == run and p.origin.get("iteration") == iteration for p, r in self._pending):
+            self._schedule([*(test for test in self._pending if test[1] != run), (champion, run)])
 
     def _schedule(self, tests: list[tuple[Pilot, Run | None]]) -> None:
-        under_way, self._owed = self._owed[:1], tests
+        under_way, self._pending = self._pending[:1], tests
         if not tests:
             self._job.cancel()
         elif tests[:1] != under_way or not self._job.busy:
             self._job.start(lambda halt: self._test(*tests[0], halt))
 
     def _test(self, pilot: Pilot, run: Run | None, halt: Halt) -> Score:
-        self._referee = referee = self._referee or GymEngine(1)
+        self._engine = engine = self._engine or GymEngine(1)
         hurried = self._training.state.active and isinf(self._training.pace.rate)
-        self._halt, halt.rest = halt, _EASE if run and hurried else 0.0
+        self._halt, halt.rest = halt, _REST_RATIO if run and hurried else 0.0
         ensure_compiled("flying", halt)
         if run:
-            return score_champion(run, pilot, referee, halt)
-        episodes = evaluate(referee, pilot.policy, pilot.task, halt=halt)
+            return score_champion(run, pilot, engine, halt)
+        episodes = evaluate(engine, pilot.policy, pilot.task, halt=halt)
         return Score(0, Estimate.of(episodes.returns), episodes.shares())
 
     def _conclude(self, score: Score) -> None:
-        (_, run), *rest = self._owed
+        (_, run), *rest = self._pending
         if run is None:
-            self._guest_score = score
+            self._chosen_score = score
         else:
             self._champion_score = score if run == self._run else self._champion_score
             self.scored.emit(run)
-        self._rest.start(_REST_MS if run else 0)
+        self._cooldown.start(_REST_MS if run else 0)
         self._schedule(rest)
         self.changed.emit()
 
     def _fail(self, message: str) -> None:
-        self._schedule(self._owed[1:])
+        self._schedule(self._pending[1:])
         self.changed.emit()
         self.failed.emit(message)

@@ -14,14 +14,14 @@ from PySide6.QtWidgets import (
 )
 
 from studio.gui.boxes import hbox
-from studio.gui.flight.programme import LAST_SEED, View
+from studio.gui.flight.playlist import LAST_SEED, View
 from studio.gui.widgets import button_for
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 MENU_VIEWS = {
     View.CHAMPION: "The best pilot so far, on one seed after another.",
-    View.ERAS: "Champions from early to late in the run, side by side on one seed.",
-    View.FLEET: "The latest generation flies one seed together, coloured by fitness.",
+    View.OVER_TIME: "Champions from early to late in the run, side by side on one seed.",
+    View.POPULATION: "The latest generation flies one seed together, coloured by fitness.",
     View.BY_HAND: "Race the champion's ghost with the arrow keys, for a real Gymnasium score.",
 }
 
@@ -37,7 +37,7 @@ def _button(action: QAction) -> QToolButton:
     return button
 
 
-class Transport(QWidget):
+class PlayerBar(QWidget):
     def __init__(self, restart: QAction, play: QAction, skip: QAction, export: QAction) -> None:
         super().__init__()
         self.restart, self.play, self.skip, self.export = map(
@@ -71,12 +71,14 @@ class Transport(QWidget):
             " Next seed moves on again.",
         )
 
-        self.view = QComboBox(placeholderText=View.GUESTS.value)
+        self.view = QComboBox(placeholderText=View.REPLAY.value)
         for index, (view, tip) in enumerate(MENU_VIEWS.items()):
             self.view.addItem(view.value, view)
             self.view.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
         _describe(
-            self.view, "View", "What to watch: the champion, its eras, its fleet, or yourself."
+            self.view,
+            "View",
+            "What to watch: the champion, its progress, its population, or yourself.",
         )
 
         self.back = QPushButton("Back")

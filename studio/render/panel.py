@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from studio.task import STEPS_PER_SECOND, Array, Flight, Outcome
 
-EPILOGUE = round(1.6 * STEPS_PER_SECOND)
+END_PAUSE = round(1.6 * STEPS_PER_SECOND)
 """How long the picture lingers after the last flight ends."""
 
 type Typesetter = Callable[[str, int, str, int], Array]
@@ -13,7 +13,7 @@ type Typesetter = Callable[[str, int, str, int], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class Panel:
     """A flight, drawn in full, and any ghosts that fly the same seed beside it."""
 
     flight: Flight
@@ -22,7 +22,7 @@ class Shot:
     rival: str = ""
     """The name of a single ghost, whose score shows too."""
     fitness: tuple[float, ...] = ()
-    """For a fleet: the flight's fitness, then each ghost's. A fleet shows no score."""
+    """For a population: the flight's fitness, then each ghost's. It shows no score."""
     note: str = ""
     """A quiet line under the caption."""
     prompt: str = ""
@@ -36,12 +36,12 @@ class Shot:
 
     @property
     def steps(self) -> int:
-        """Until its story is told: a fleet's last lander, or else the flight itself."""
+        """Until it is over: a population's last lander, or else the flight itself."""
         return max(f.steps for f in self.flights) if self.fitness else self.flight.steps
 
 
-def duration(shots: Sequence[Shot]) -> int:
-    return max(flight.steps for shot in shots for flight in shot.flights) + EPILOGUE
+def duration(panels: Sequence[Panel]) -> int:
+    return max(flight.steps for panel in panels for flight in panel.flights) + END_PAUSE
 
 
 def step_at(flight: Flight, time: float) -> int:

@@ -1,0 +1,1 @@
+"""The Evaluation tab: scores, robustness and races on real Gymnasium."""

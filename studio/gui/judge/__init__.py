@@ -1,1 +1,0 @@
-"""The Evaluation tab: how good a pilot is, how robust, and whether it beats another."""
