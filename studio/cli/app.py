@@ -14,6 +14,7 @@ COMMANDS = {
     "resume": ("train", "resume"),
     "sweep": ("sweep", "sweep"),
     "evaluate": ("evaluate", "evaluate"),
+    "explain": ("explain", "explain"),
     "convert": ("convert", "convert"),
     "replay": ("replay", "replay"),
     "plot": ("plot", "plot"),

@@ -7,10 +7,10 @@ from pygame import Rect, Surface
 
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed
-from studio.render.ground import ground_height
 from studio.render.panel import END_PAUSE, between, step_at
 from studio.render.sprites import disc, glow, place_faded
 from studio.task import STEPS_PER_SECOND, Flight, Outcome
+from studio.telemetry import ground_height
 
 TRAIL_EVERY = 4  # steps between dots, so that their spacing shows the speed
 DUST_LIFE = 36  # steps

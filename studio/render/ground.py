@@ -12,15 +12,10 @@ from studio.render.sky import across, land, sky
 from studio.render.sprites import blank, blend, disc, from_channels, glow, offsets, place
 from studio.task import PAD_LEFT, PAD_RIGHT, TERRAIN_POINTS, WIDTH, Array, Flight, Outcome
 
-TERRAIN_X = np.linspace(0, WIDTH, TERRAIN_POINTS)
 SPACING = WIDTH / (TERRAIN_POINTS - 1)
 BEYOND = 40  # made-up terrain points past each edge of the world, for wide pictures
 LIGHTS = np.linspace(PAD_LEFT + 0.35, PAD_RIGHT - 0.35, 7).tolist()
 DECK = 0.26  # the pad's thickness, in metres
-
-
-def ground_height(flight: Flight, x: Array | float) -> Array:
-    return np.asarray(np.interp(x, TERRAIN_X, flight.terrain))
 
 
 def pad_height(flight: Flight) -> float:

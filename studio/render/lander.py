@@ -10,10 +10,10 @@ from pygame import Rect, Surface
 
 from studio.render.camera import Camera
 from studio.render.colours import mixed
-from studio.render.ground import ground_height
 from studio.render.panel import between
 from studio.render.sprites import Point, blank, blend, from_channels, glow, offsets, place
 from studio.task import HULL_OUTLINE, Flight, Outcome
+from studio.telemetry import ground_height
 
 UNIT = 1 / 30  # metres
 REACH = 37  # No part lies further from the origin.

@@ -1,7 +1,6 @@
 """The words and numbers over a panel: caption, score, instruments and how the flight ended."""
 
 from collections import Counter
-from math import degrees, remainder, tau
 
 import numpy as np
 from pygame import Rect, Surface
@@ -9,13 +8,12 @@ from pygame import Rect, Surface
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed, rgb
 from studio.render.ghosts import fitness_colour
-from studio.render.ground import ground_height
 from studio.render.lettering import lettering
 from studio.render.panel import Panel, between, ending, outcome_at, score_at, signed, step_at
 from studio.render.sprites import from_bytes, from_channels, place, place_faded, plate
-from studio.task import HEIGHT, MAIN_FUEL, SIDE_FUEL, STEPS_PER_SECOND, WIDTH, Flight, Outcome
+from studio.task import MAIN_FUEL, SIDE_FUEL, STEPS_PER_SECOND, Flight, Outcome
+from studio.telemetry import Telemetry
 
-STANDING_HEIGHT = 0.62  # metres from the ground to a resting hull's origin
 FADE_IN_STEPS = 10  # steps that the verdict takes to appear
 STRIP = 444  # the width of all the instruments, in units
 
@@ -25,16 +23,14 @@ type Instruments = list[tuple[str, str]]
 def instruments(flight: Flight, time: float) -> Instruments:
     """Labels and values, the most telling first."""
     step = step_at(flight, time)
-    x, y, angle = flight.poses[step, 0].tolist()
-    _, _, drift, climb, *_ = flight.observations[step].tolist()
-    height = max(y - float(ground_height(flight, x)) - STANDING_HEIGHT, 0)
+    now = Telemetry.of(flight, slice(step, step + 1))
     # The last step's fuel is free: its reward is the 100 won or lost.
     main, side = abs(flight.power[: min(step + 1, flight.steps)]).sum(axis=0).tolist()
     return [
-        ("HEIGHT", f"{height:.1f} m"),
-        ("CLIMB", f"{signed(climb * STEPS_PER_SECOND / (HEIGHT / 2))} m/s"),
-        ("DRIFT", f"{signed(drift * STEPS_PER_SECOND / (WIDTH / 2))} m/s"),
-        ("TILT", f"{signed(-degrees(remainder(angle, tau)), 0)}°"),
+        ("HEIGHT", f"{now.height[0]:.1f} m"),
+        ("CLIMB", f"{signed(now.climb[0])} m/s"),
+        ("DRIFT", f"{signed(now.drift[0])} m/s"),
+        ("TILT", f"{signed(now.tilt[0], 0)}°"),
         ("FUEL", f"{MAIN_FUEL * main + SIDE_FUEL * side:.1f} pts"),
         ("TIME", f"{step / STEPS_PER_SECOND:.1f} s"),
     ]

@@ -1,0 +1,52 @@
+"""What a learner expects of a state, and the return that really followed it."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from studio.lab.config import presets
+from studio.pilot import Pilot
+from studio.task import Array, Flight, Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """Each array has an entry for each frame."""
+
+    discount: float
+    predicted: Array
+    followed: Array
+    """Gymnasium's rewards from that frame on, discounted."""
+
+
+def discount_of(pilot: Pilot) -> float | None:
+    """The discount that it learned its values under. Other networks' outputs are not values."""
+    if (discount := pilot.origin.get("discount")) is None:  # Version 0.1.0 kept only the preset.
+        preset = presets().get(str(pilot.origin.get("preset")))
+        discount = preset.settings.get("discount") if preset else None
+    return float(discount) if isinstance(discount, int | float) and 0 <= discount <= 1 else None
+
+
+def state_values(pilot: Pilot, observations: Array) -> Array | None:
+    """(n,): the discounted return that it expects from each observation, if it learned any."""
+    if discount_of(pilot) is None or pilot.policy.stochastic:
+        return None
+    values = pilot.policy.action_values(observations)
+    return None if values is None else values.max(axis=1)
+
+
+def returns_to_go(rewards: Array, discount: float) -> Array:
+    """For each frame, given the rewards on the way to each."""
+    backward = accumulate(rewards[:0:-1].tolist(), lambda g, r: r + discount * g, initial=0.0)
+    return np.array([*backward][::-1])
+
+
+def values_along(pilot: Pilot, flight: Flight) -> Values | None:
+    discount, predicted = discount_of(pilot), state_values(pilot, flight.observations)
+    if discount is None or predicted is None:
+        return None
+    predicted = predicted.astype(float)
+    if flight.outcome not in (Outcome.FLYING, Outcome.TIMED_OUT):
+        predicted[-1] = 0  # A learner is never asked about the end itself.
+    return Values(discount, predicted, returns_to_go(flight.rewards, discount))
