@@ -31,3 +31,12 @@ class Pilot:
         The notes that begin with "Assumed" tell what was, and a genome keeps them.
         """
         return any(note.startswith("Assumed ") for note in self.notes)
+
+    def marked(self, text: str) -> str:
+        """A score, or what heads one, with "(assumed)" after it if that is so."""
+        return f"{text} (assumed)" if self.assumed else text
+
+    @property
+    def label(self) -> str:
+        """Its name, for wherever a score stands beside it."""
+        return self.marked(self.name)

@@ -51,6 +51,7 @@ def evaluate(
         "ci95": estimate.ci95,
         "engine": engine,
         "world": world or "standard",
+        "assumed": pilot.assumed,
         "notes": list(pilot.notes),
         "returns": result.returns.tolist(),
         "lengths": result.lengths.tolist(),
@@ -62,7 +63,9 @@ def evaluate(
     lines = [
         f"{pilot.name}: {pilot.policy.summary}, {task.actions} lander",
         *pilot.notes,
-        f"{title}{f' ({world})' if world else ''}: {estimate} over {episodes:,} episodes",
+        pilot.marked(
+            f"{title}{f' ({world})' if world else ''}: {estimate} over {episodes:,} episodes"
+        ),
         f"{', '.join(shares)}; on the pad {result.on_pad.mean():.1%}",
     ]
     report(as_json, fields, "\n".join(lines))

@@ -54,9 +54,10 @@ def replay(
         compile_first("flying", NEVER)
         [flight] = record(engine, task, pilot.policy, np.array([seed]))
     with progress_bar() as show:
-        for done in write_video([Panel(flight, pilot.name)], out, THEMES[theme], NEVER, pixels):
+        for done in write_video([Panel(flight, pilot.label)], out, THEMES[theme], NEVER, pixels):
             show(done, f"writing {out.name}")
     world = f" ({task.world_label})" if task.world_label else ""
     verdict = ending(flight.outcome, flight.on_pad)
-    print(*pilot.notes, f"{verdict}: {flight.score:.1f} points on seed {seed}{world}.", sep="\n")
+    result = pilot.marked(f"{verdict}: {flight.score:.1f} points on seed {seed}{world}")
+    print(*pilot.notes, f"{result}.", sep="\n")
     print(f"Wrote {out}")

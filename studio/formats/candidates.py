@@ -1,15 +1,17 @@
 """The ways in which a file's bare arrays might make a pilot, with every array accounted for."""
 
-import os.path
+# ruff: noqa: RUF071 (commonprefix compares names here, not paths)
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from os.path import commonprefix
 
 from studio.errors import InputError
 from studio.formats.chains import chain_candidates, find_chains
 from studio.formats.contents import Candidate, Contents
 from studio.formats.flat import flat_candidates
 from studio.formats.layers import Dense, group_layers
-from studio.formats.names import COPY, CRITIC, FACTORED, RECURRENT, SPREAD
+from studio.formats.names import BETA, FACTORED, IDLE, RECURRENT, SPREAD, SPREAD_OR_COPY
 from studio.formats.reading import Reading, Unclear
 from studio.formats.refusals import EXPORT, listed, shown, wrong_inputs, wrong_outputs
 from studio.policy import INPUTS
@@ -19,12 +21,20 @@ MAX_CHAINS = 12
 
 
 def _check_readable(name: str, array: Array) -> None:
-    if FACTORED.search(name):
-        cause = f"is of a layer under spectral norm, weight norm or pruning. {EXPORT}"
-        raise InputError(f"its {shown({name: array})} {cause}")
-    if RECURRENT.search(name) or array.ndim > 2:
-        kind = "recurrent layer" if array.ndim < 3 else "convolutional layer or a whole population"
-        raise InputError(f"its {shown({name: array})} is of a {kind}. Only one dense network flies")
+    for found, kind in (
+        (FACTORED.search(name), f"a layer under spectral norm, weight norm or pruning. {EXPORT}"),
+        (RECURRENT.search(name), "a recurrent layer, and only dense ones can fly here"),
+        (array.ndim == 2 and BETA.search(name), "a Beta distribution's head, which is not read"),
+        (array.ndim > 2, "a convolution, a table or a whole population, not one dense network"),
+    ):
+        if found:
+            raise InputError(f"its {shown({name: array}).strip()} belongs to {kind}")
+
+
+def _may_be_its(name: str, layers: Sequence[Dense], scope: str) -> bool:
+    """Unless it lies outside the pilot's scope, in a group that has dense layers of its own."""
+    group = name[: name.find(".", len(commonprefix([name, scope]))) + 1] or f"{name}."
+    return name.startswith(scope) or not any(layer.key.startswith(group) for layer in layers)
 
 
 def _check_unused(vectors: Mapping[str, Array], sizes: Container[int]) -> None:
@@ -63,12 +73,11 @@ def find_candidates(contents: Contents, given: Reading) -> list[Candidate]:
         contents = replace(contents, front=layers.normalised(contents.front))
         notes.append(f"Assumed observations normalised by {listed(layers.statistics.values())}.")
     # What all the names begin with tells nothing.
-    common = os.path.commonprefix(names)  # noqa: RUF071 (these are not paths)
-    shared = max(common.rfind(".") + 1, 0 if starts[1:] else len(starts[0]))
+    shared = max(commonprefix(names).rfind(".") + 1, 0 if starts[1:] else len(starts[0]))
     told = tuple(x for s in starts for x in layers.dense if f"{x.name}.".startswith(f"{s}."))
     # Critics, target networks and spreads are left out, unless nothing flies without them.
-    for unwanted in (SPREAD, COPY, CRITIC), (SPREAD, COPY), (SPREAD,):
-        idle = {n for n in layers.arrays if any(p.search(n[shared:]) for p in unwanted)}
+    for unwanted in IDLE, SPREAD_OR_COPY, SPREAD:
+        idle = {n for n in layers.arrays if unwanted.search(n[shared:])}
         for name in sorted(acting := set(names) - idle):
             _check_readable(name, layers.arrays[name])
         dense = [layer for layer in layers.dense if layer.key in acting]
@@ -76,20 +85,13 @@ def find_candidates(contents: Contents, given: Reading) -> list[Candidate]:
             break
     found = [] if chains else flat_candidates(layers, given, contents)
     for scope, chain in chains[:MAX_CHAINS]:
-        # Another network's norms and vectors are its own, unless they could be at either end.
-        inside = "" if "," in scope else scope
-        norms = [
-            norm
-            for norm in layers.norms
-            if norm.name.startswith(inside) or norm.width <= INPUTS
-            if not any(pattern.search(norm.name[shared:]) for pattern in unwanted)
-        ]
+        mine = partial(_may_be_its, layers=layers.dense, scope="" if "," in scope else scope)
+        norms = [x for x in layers.norms if mine(x.name) and not unwanted.search(x.name[shared:])]
         own = replace(layers, norms=norms)
-        found += (new := [*chain_candidates(chain, scope or given.network, own, contents)])
-        near = {n for n, v in layers.vectors.items() if n.startswith(inside) or len(v) < INPUTS}
-        near -= idle
-        vectors = {n: v for n, v in layers.vectors.items() if n in near or len(v) == INPUTS}
-        _check_unused(vectors, [size for each in new for size in each.reading.layers])
+        found += chain_candidates(chain, scope or given.network, own, contents)
+        vectors = {n: v for n, v in layers.vectors.items() if n not in idle or len(v) == INPUTS}
+        sizes = {size for layer in chain for size in layer.matrix.shape}
+        _check_unused({name: v for name, v in vectors.items() if mine(name)}, sizes)
     if not found:
         raise _no_network(contents, dense)
     if not chains:

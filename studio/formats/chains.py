@@ -49,12 +49,13 @@ def _orders(layers: Sequence[Dense]) -> Iterator[Chain]:
 
 
 def find_chains(layers: Sequence[Dense], scope: str = "") -> list[tuple[str, Chain]]:
-    """Groups such as `actor.` and `best.` may each hold one, if no other layer could extend it."""
+    """Groups such as `actor.` and `best.` may each hold one, if the rest can only be critics."""
     heads = dict.fromkeys(x.name[: x.name.find(".", len(scope)) + 1] for x in layers)
     groups = {head: [x for x in layers if x.name.startswith(head)] for head in heads if head}
     inner = [pair for head, group in groups.items() for pair in find_chains(group, head)]
     rest = [x.matrix.shape for x in layers if not any(x in chain for _, chain in inner)]
-    if inner and not any(set(shape) <= {2, 4, INPUTS} for shape in rest):
+    critics = not rest or any(1 in shape for shape in rest)
+    if inner and critics and not any(set(shape) <= {2, 4, INPUTS} for shape in rest):
         return inner
     found = [c for c in dict.fromkeys(_orders(layers)) if any(_sizes(c, way) for way in LAYOUTS)]
     return [(",".join(x.name for x in c) if found[1:] else scope, c) for c in found]
@@ -75,7 +76,6 @@ def _place(norm: Norm, chain: Chain, sizes: Sequence[int], norms: Sequence[Norm]
         [gap for gap in inline if natural(names[gap]) < natural(norm.name)][-1:],
         [fitting[alike.index(norm)]] if len(fitting) == len(alike) else [],
         [gap for gap in fitting if _number(names[gap]) == _number(norm.name) is not None],
-        [gap for gap in fitting if names[gap] == norm.follows],
     ):
         if len(gaps) == 1:
             before, own, after = map(_number, (names[gap := gaps[0]], norm.name, names[gap + 1]))
@@ -107,7 +107,10 @@ def chain_candidates(chain: Chain, name: str, own: Layers, file: Contents) -> It
         notes.append(f"Assumed layer normalisation in {listed(guessed)}.")
     spreads = [key for key in own.arrays if SPREAD.search(key)]
     squashing: tuple[Output, ...] = ("clip", "tanh") if spreads else ("tanh", "clip")
-    if any(key.endswith(("weight", "kernel")) for key in spreads):  # SAC's depends on the state.
+    shapes = {size for layer in own.dense for size in layer.matrix.shape}
+    sac = 1 not in shapes or INPUTS + 2 in shapes  # Its critics take the action too.
+    ppo = not sac and any(re.search("critic|mlp_extractor", key) for key in own.arrays)
+    if sac and any("log" in x.name and SPREAD.search(x.name) for x in own.dense):
         squashing = ("tanh",)
     elif "actor_logstd" in spreads and not own.statistics:
         squashing = ("clip",)
@@ -118,7 +121,7 @@ def chain_candidates(chain: Chain, name: str, own: Layers, file: Contents) -> It
             places = [_place(norm, chain, sizes, own.norms) for norm in own.norms]
             side = order if any(side == "auto" for *_, side in places) else "auto"
             reading = Reading(layers=sizes, layout=layout, norm=side, network=name)
-            activations = hinted(file.names, sizes[-1] == 2, own.arrays) if chain[1:] else ()
+            activations = hinted(file.names, sizes[-1] == 2, ppo) if chain[1:] else ()
             outputs = squashing if sizes[-1] == 2 else ("argmax",)
             usual = side == "auto" or file.hints.admits(norm=side)
             if side != "auto" or order == "before":

@@ -16,7 +16,7 @@ _ROLES = {
     "weight": "scale", "gamma": "scale", "bias": "shift", "beta": "shift",
     "running_mean": "mean", "moving_mean": "mean", "running_var": "var", "moving_variance": "var",
 }  # fmt: skip
-_OTHER_NORM = re.compile(r"(?<![a-z])gn|group|rms|instance|film", re.IGNORECASE)
+_OTHER_NORM = re.compile(r"(?<![a-z])(gn|rms)|group|instance|film", re.IGNORECASE)
 _STATISTIC = re.compile(
     r"(?i)(?<![a-z])(?:(?P<mean>mean|mu)|(?P<var>var|variance)|(?P<std>std))_?$"
 )
@@ -42,8 +42,6 @@ class Norm:
     """Batch normalisation if it has running statistics, and otherwise layer normalisation."""
 
     name: str
-    follows: str
-    """The layer that is stored before it."""
     width: int
     arrays: Mapping[str, Array]
     epsilon: float
@@ -77,6 +75,7 @@ class Layers:
 def _may_act(name: str, array: Array) -> bool:
     """A module's own weights may, whatever the module is called."""
     own = name.endswith((".weight", ".bias")) and "optim" not in name.lower()
+    own |= "buffer" in name and array.size == INPUTS and bool(_STATISTIC.search(name))
     idle = {"action_scale": 1, "max_action": 1, "action_bias": 0}.get(name.rpartition(".")[2])
     real = array.dtype.kind == "f" and not (array.size < 3 and (array == idle).all())
     return bool(real and array.size and (own or not TRAINING.search(name)))
@@ -97,7 +96,7 @@ def _biases(matrices: Sequence[str], vectors: Sequence[str]) -> dict[str, str]:
     )
 
 
-def _take_norms(vectors: dict[str, Array], stored: Sequence[str]) -> list[Norm]:
+def _take_norms(vectors: dict[str, Array]) -> list[Norm]:
     """Takes out the vectors that can only be a batch norm's, or are most likely a layer norm's."""
     norms, owned = [], defaultdict[str, dict[str, str]](dict)
     for name in vectors:
@@ -108,8 +107,7 @@ def _take_norms(vectors: dict[str, Array], stored: Sequence[str]) -> list[Norm]:
         if paired or {"mean", "var"} <= names.keys():
             keras = any(name.endswith(("gamma", "moving_mean")) for name in names.values())
             own = {role: vectors.pop(name) for role, name in names.items()}
-            follows, width = ["", *stored][stored.index(module)], max(map(len, own.values()))
-            norms.append(Norm(module, follows, width, own, 1e-3 if keras else 1e-5))
+            norms.append(Norm(module, max(map(len, own.values())), own, 1e-3 if keras else 1e-5))
     return norms
 
 
@@ -122,7 +120,7 @@ def group_layers(stored: Mapping[str, Array]) -> Layers:
         n: a.ravel() for n, a in arrays.items() if a.ndim == 1 or (a.ndim == 2 and n in rows)
     }
     matrices = {name: a for name, a in arrays.items() if a.ndim == 2 and name not in vectors}
-    norms = _take_norms(vectors, [*dict.fromkeys(map(owner, arrays))])
+    norms = _take_norms(vectors)
     words = (_STATISTIC.search(name) for name in vectors if len(vectors[name]) == INPUTS)
     statistics = {str(word.lastgroup): word.string for word in words if word}
     statistics = statistics if "mean" in statistics and len(statistics) > 1 else {}

@@ -23,10 +23,12 @@ TRAINING = _words(
     "|fitness|history|metrics|replay|buffer|betas|(?:observation|action)_space"
 )
 RECURRENT = _words("lstm|gru|rnn|weight_ih|recurrent_kernel")
+BETA = _words("beta")
 FACTORED = _words("parametrizations|weight_(?:orig|mask|g|u|v)|vector_u")
 SPREAD = _words("(?:log)?(?:stds?|stddev|sigma|var|variance)|log_scale")
-CRITIC = _words("(?<!actor_)critics?|values?|val|vf|(?<!weight_)v|qf|baseline")
-COPY = _words("target|targ|tgt|old")
+SPREAD_OR_COPY = _words(f"{SPREAD.pattern}|target|targ|tgt|old|next")
+_CRITIC = "(?<!actor_)critics?|values?|val|vf|(?<!weight_)v|qf|baseline"
+IDLE = _words(f"{SPREAD_OR_COPY.pattern}|{_CRITIC}")
 FUNCTIONS: dict[str, Any] = {
     **{name.replace("_", ""): name for name in get_args(Hidden)[1:-1]},
     "lrelu": "leaky_relu",
@@ -55,11 +57,11 @@ def kind_of(name: str) -> str:
     return re.sub(r"\dd$|[^a-z]", "", name.rpartition(".")[2].lower())
 
 
-def hinted(names: Iterable[str], continuous: bool, arrays: Iterable[str]) -> tuple[Hidden, ...]:
+def hinted(names: Iterable[str], continuous: bool, ppo: bool) -> tuple[Hidden, ...]:
     """The likely activations. One that a file names decides, unless it may be the outputs'."""
     named = [*dict.fromkeys(FUNCTIONS[kind] for kind in map(kind_of, names) if kind in FUNCTIONS)]
     hidden = [x for x in named if not continuous or x not in ("tanh", "sigmoid", "softplus")]
     if hidden[1:]:
         raise InputError(f"it mixes {' and '.join(hidden)}, and does not say how. {EXPORT}")
-    usual = ("tanh", "relu") if any("critic" in name for name in arrays) else ("relu", "tanh")
+    usual = ("tanh", "relu") if ppo else ("relu", "tanh")
     return tuple(dict.fromkeys(hidden or [*usual, *named]))

@@ -41,52 +41,40 @@ class Reading(Options):
     """Whatever is left on `auto`, or empty, is worked out from the file, or else asked."""
 
     activation: Hidden = option(
-        "auto", "Activation", "The function that follows each hidden layer.", main=True
+        "auto", "Activation", "The function that follows each hidden layer."
     )
     output: Output = option(
         "auto",
         "Outputs",
-        "How the last layer becomes an action: the largest of four values (argmax), or two "
-        "throttles that are clipped or squashed by tanh.",
-        main=True,
+        "The largest of four values, or two throttles clipped or squashed by tanh.",
     )
     norm: Order = option(
-        "auto",
-        "Normalisation",
-        "Whether layer or batch normalisation comes before or after each activation.",
-        main=True,
+        "auto", "Normalisation", "Whether a layer or batch norm is before or after the activation."
     )
     layers: Sizes = option(
-        (),
-        "Layer sizes",
-        "From inputs to outputs, such as 8,64,64,4. The hidden sizes alone will do.",
-        main=True,
+        (), "Layer sizes", "From inputs to outputs, such as 8,64,64,4. The hidden sizes will do."
     )
     layout: Layout = option(
         "auto",
         "Matrix layout",
         "Keras and most NumPy code store inputs by outputs. PyTorch stores outputs by inputs.",
-        main=True,
     )
     biases: Biases = option(
         "auto",
         "Biases",
         "Where a flat genome keeps them: after or before each matrix, or all last.",
-        main=True,
     )
     network: str = option(
         "",
         "Network",
         "For a file that holds several: how the names of the one to fly begin, such as actor, or "
         "its layers in order, such as fc1,fc2,mean.",
-        main=True,
         max_length=20_000,
     )
     statistics: str = option(
         "",
         "Statistics",
         "The file of a Stable-Baselines3 model's VecNormalize, or none for raw observations.",
-        main=True,
         max_length=4096,
     )
 
@@ -119,9 +107,7 @@ def differences(readings: Sequence[Reading]) -> tuple[str, ...]:
 class Unclear(InputError):
     """The file can fly, once the user says more about it in a `Reading`."""
 
-    def __init__(
-        self, message: str, needed: tuple[str, ...] = (), answers: Sequence[Reading] = ()
-    ) -> None:
+    def __init__(self, message: str, needed: tuple[str, ...] = (), answers: Sequence[Reading] = ()):
         super().__init__(message)
         self.needed = needed
         """The keys of the options to give."""

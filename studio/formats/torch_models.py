@@ -6,14 +6,14 @@ from typing import Any
 
 from studio.errors import InputError
 from studio.formats.contents import Contents, described
-from studio.formats.names import COPY, CRITIC, FUNCTIONS, SPREAD, kind_of
+from studio.formats.names import FUNCTIONS, IDLE, kind_of
 from studio.formats.refusals import EXPORT, listed
 from studio.formats.stack import Stack
 from studio.kernels.dense import LEAK
 from studio.policy import INPUTS
 from studio.task import Array
 
-_IDLE = {"identity", "flatten", "dropout", "alphadropout"}
+_PASSIVE = {"identity", "flatten", "dropout", "alphadropout"}
 _SOFTMAX = {"softmax", "logsoftmax"}
 _NORMS = {"batchnorm", "layernorm"}
 _USUAL = {"alpha": 1, "beta": 1, "negative_slope": LEAK, "approximate": "none"}
@@ -80,12 +80,11 @@ def read_model(contents: Contents, modules: Mapping[str, Module]) -> Contents:
     """
     contents = replace(contents, format="PyTorch model")
     holders = {name.rpartition(".")[0] for name in modules if name}
-    idle = (SPREAD, COPY, CRITIC)
     steps = {
         name: module
         for name, module in modules.items()
-        if name not in holders and module.kind not in _IDLE and "loss" not in module.kind
-        if not any(pattern.search(name) for pattern in idle)
+        if name not in holders and module.kind not in _PASSIVE and "loss" not in module.kind
+        if not IDLE.search(name)
     }
     kinds = "".join(
         "L" if m.kind == "linear" else "" if m.kind in _NORMS else "a" for m in steps.values()
@@ -99,7 +98,7 @@ def read_model(contents: Contents, modules: Mapping[str, Module]) -> Contents:
         name
         for name, array in contents.arrays.items()
         if array.ndim and name.rpartition(".")[0] not in steps
-        if not any(pattern.search(name) for pattern in idle) or len(array) == INPUTS
+        if not IDLE.search(name) or len(array) == INPUTS
     ]
     starts = [m for m in steps.values() if m.settings.get("in_features") == INPUTS]
     plain = "LL" not in kinds and "aa" not in kinds.rstrip("a") and not starts[1:]

@@ -19,6 +19,8 @@ from studio.formats.stack import Stack
 from studio.task import Array
 
 _WORD = re.compile(r"[_.-]?vec_?norm[a-z]*", re.IGNORECASE)
+FORGOTTEN = "Assumed raw observations: saving it again erased any sign of their normalisation."
+_MISSING = "and cannot fly without the statistics. Put its vecnormalize.pkl beside it"
 MAX_FILES = 200
 UNTOUCHED = 1000  # steps, within which no leg may have touched, so that its flag stays 0
 
@@ -152,13 +154,19 @@ def normalisation(model: Training, path: Path, told: str) -> tuple[Stack, tuple[
             ("statistics",),
             [Reading(statistics=name) for name in names],
         )
-    if model.normalised or wrapped:
-        unless = (
-            "" if model.normalised else ", or if that scaled only rewards, give --statistics none"
-        )
-        raise InputError(
-            "it was trained on normalised observations, and cannot fly without their statistics. "
-            f"Put its vecnormalize.pkl beside it{unless}"
-        )
-    forgot = "Assumed raw observations: saving it again erased any sign of their normalisation."
-    return Stack(), (forgot,) if model.steps else ()
+    if model.normalised:
+        raise InputError(f"it was trained on normalised observations, {_MISSING}")
+    if wrapped:
+        unless = "If that scaled only rewards, give --statistics none"
+        raise InputError(f"it was trained inside a VecNormalize, {_MISSING}. {unless}")
+    return Stack(), (FORGOTTEN,) if model.steps else ()
+
+
+def forgotten() -> Unclear:
+    """The question for a model that may have been normalised, and that does not land raw."""
+    return Unclear(
+        "saving it again erased any sign of whether its observations were normalised, and it "
+        "seldom lands on raw ones. If it had a vecnormalize.pkl, put that beside it",
+        ("statistics",),
+        [Reading(statistics="none")],
+    )

@@ -40,7 +40,7 @@ class _Guess:
             return (stack.activated("tanh") if output == "tanh" else stack).network()
 
 
-class _Trial(NamedTuple):
+class Trial(NamedTuple):
     landed: float
     mean: float
     fails: bool
@@ -56,7 +56,7 @@ def _guesses(candidate: Candidate, given: Reading) -> Iterator[_Guess]:
 
     four = candidate.reading.layers[-1] == 4
     hidden = choices(given.activation, candidate.activations, ("relu", "tanh"))
-    last = choices(given.output, candidate.outputs, ("tanh", "clip") if four else ())
+    last = choices(given.output, candidate.outputs, ("tanh", "clip"))
     for activation, output in product(hidden, last):
         if four or output != "argmax":
             chosen = {"activation": activation, "output": output, "statistics": given.statistics}
@@ -64,28 +64,22 @@ def _guesses(candidate: Candidate, given: Reading) -> Iterator[_Guess]:
             yield _Guess(candidate, candidate.reading.model_copy(update=chosen), likely)
 
 
-def _fly(guesses: Sequence[_Guess], halt: Halt) -> dict[_Guess, _Trial]:
-    """As many as are quick to try, on validation seeds so that the test stays independent."""
+def trial(network: Network, halt: Halt) -> Trial:
+    """On validation seeds, so that the test stays independent."""
     from studio.sim.fast.engine import FastEngine
 
-    totals = accumulate(sum(a * b for a, b in pairwise(g.reading.layers)) for g in guesses)
-    trials = {}
+    task = Task(actions="continuous" if network.continuous else "discrete")
     with FastEngine() as engine:
-        for guess in guesses[: min(sum(t <= MAX_TRIAL_WEIGHTS for t in totals), MAX_TRIALS)]:
-            network = guess.network()
-            task = Task(actions="continuous" if network.continuous else "discrete")
-            for episodes in FIRST_EPISODES, EPISODES:
-                flown = engine.score(task, network, validation_seeds(episodes), halt=halt)
-                landed, mean = (flown.outcomes == Outcome.LANDED).mean(), flown.returns.mean()
-                if not landed and mean < ALIVE:
-                    break
-            fails = landed <= SELDOM and mean < SAFE_MEAN[task.actions]
-            digest = hash((network.shape, network.alone.genes.tobytes()))
-            trials[guess] = _Trial(landed, mean, bool(fails), digest)
-    return trials
+        for episodes in FIRST_EPISODES, EPISODES:
+            flown = engine.score(task, network, validation_seeds(episodes), halt=halt)
+            landed, mean = (flown.outcomes == Outcome.LANDED).mean(), flown.returns.mean()
+            if not landed and mean < ALIVE:
+                break
+    fails = bool(landed <= SELDOM and mean < SAFE_MEAN[task.actions])
+    return Trial(landed, mean, fails, hash((network.shape, network.alone.genes.tobytes())))
 
 
-def _remaining(likely: list[_Guess], trials: Mapping[_Guess, _Trial]) -> list[_Guess]:
+def _remaining(likely: list[_Guess], trials: Mapping[_Guess, Trial]) -> list[_Guess]:
     """The distinct readings that flights leave standing, the likeliest first."""
     most, first = max(trials[guess].landed for guess in likely), likely[0]
     # Clipping and tanh differ so little that either may land where the other, the true one, hovers.
@@ -99,7 +93,7 @@ def _remaining(likely: list[_Guess], trials: Mapping[_Guess, _Trial]) -> list[_G
         standing = {(first.candidate, first.reading.activation)}
     left = [guess for guess in likely if (guess.candidate, guess.reading.activation) in standing]
     bar = max(ALIVE, *(trials[guess].mean + 100 for guess in likely))
-    left += [guess for guess, trial in trials.items() if trial.mean > bar]
+    left += [guess for guess in trials if trials[guess].mean > bar]
     most = max(trials[guess].landed for guess in left)
     left.sort(key=lambda guess: (trials[guess].landed < most - 0.2, trials[guess].mean < ALIVE))
     digests = [trials[guess].digest for guess in left]
@@ -116,7 +110,9 @@ def settle(
     if not guesses:
         raise Unclear("it has two outputs, and argmax needs four", ("output",))
     likely = [guess for guess in guesses if guess.likely] or guesses
-    trials = _fly(guesses, halt) if guesses[1:] else {}
+    totals = accumulate(sum(a * b for a, b in pairwise(g.reading.layers)) for g in guesses)
+    room = min(sum(total <= MAX_TRIAL_WEIGHTS for total in totals), MAX_TRIALS)
+    trials = {guess: trial(guess.network(), halt) for guess in guesses[:room] if guesses[1:]}
     best, *rivals = _remaining(likely, trials) if trials.keys() >= set(likely) else likely
     network, answers = best.network(), [guess.reading for guess in (best, *rivals)]
     if unknown and not given.said:

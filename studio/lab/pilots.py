@@ -109,12 +109,13 @@ def _lander_note(version: int | None, path: Path) -> tuple[str, ...]:
     return (older,) if version < 3 else ()
 
 
-def _imported(content: bytes, path: Path, reading: Reading, halt: Halt | None) -> Pilot:
+def _imported(content: bytes, path: Path, reading: Reading, halt: Halt) -> Pilot:
     # Imported here, so that opening a genome never waits for them.
     from studio.formats.candidates import find_candidates
     from studio.formats.foreign import damage_explained, read_foreign
     from studio.formats.sb3 import FORMAT as SB3
-    from studio.lab.guessing import settle
+    from studio.formats.vecnormalize import FORGOTTEN, forgotten
+    from studio.lab.guessing import settle, trial
 
     contents = read_foreign(content, path, reading.statistics)
     if (network := contents.network) is None:
@@ -122,9 +123,11 @@ def _imported(content: bytes, path: Path, reading: Reading, halt: Halt | None) -
             found = (
                 [contents.candidate] if contents.candidate else find_candidates(contents, reading)
             )
-        network, answers, notes = settle(found, contents.unknown, reading, halt or Halt())
+        network, answers, notes = settle(found, contents.unknown, reading, halt)
     else:
         answers, notes = [], []
+    if FORGOTTEN in contents.notes and trial(network, halt).fails:
+        raise forgotten()
     task = contents.task or Task(actions="continuous" if network.continuous else "discrete")
     source = f"Imported from {path.name.encode(errors='replace').decode()} ({contents.format})."
     notes = [source, *contents.notes, *notes, *_lander_note(contents.lander, path)]
@@ -152,7 +155,7 @@ def open_pilot(
         if header.startswith(b"{") and f'"{KEY}"'.encode() in header:
             pilot = parse_genome(content)
         else:
-            pilot = _imported(content, path, given, halt)
+            pilot = _imported(content, path, given, halt or Halt())
     except Unclear as error:
         wanted = (item.title.lower() for item in Reading.declared() if item.key in error.needed)
         answers = [Reading.parse(given.said | answer.said) for answer in error.answers]

@@ -55,3 +55,18 @@ def test_evaluate_takes_the_flags_and_reports_the_reading(command):
     )
     assert status == 0
     assert "elu hidden layers" in " ".join(json.loads(out)["notes"])
+    assert json.loads(out)["assumed"] is False
+
+
+def test_a_question_lists_the_flags_of_each_answer(command):
+    status, _, err = command("evaluate weights.pth")
+    assert status == 2 and "Likeliest first: --activation relu; --activation tanh" in err
+
+
+def test_a_score_that_rests_on_an_assumption_says_so(command, tmp_path):
+    state = samples.state_dict(samples.flying_layers("relu"))
+    (tmp_path / "good.pth").write_bytes(samples.torch_zip(state))
+    assert command("convert good.pth --out good.genome")[0] == 0
+    assert "episodes (assumed)" in command("evaluate good.pth --episodes 2 --threads 1")[1]
+    out = command("evaluate good.genome --episodes 2 --threads 1 --json")[1]
+    assert json.loads(out)["assumed"] is True

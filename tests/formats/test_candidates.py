@@ -117,6 +117,17 @@ def test_normalisation_layers_are_applied(opened, kind):
     assert_acts_like(pilot.policy, outputs([last], "relu", hidden))
 
 
+def test_norms_in_a_list_of_their_own_are_the_pilots_and_a_critics_are_not(opened):
+    first, last = random_layers(8, 16, 4)
+    norm = {"weight": np.full(16, 2.0), "bias": np.full(16, -1.0)}
+    state = sequence("layers", [first, last]) | prefixed("norms.0", norm)
+    state |= sequence("q1", CRITIC[2:]) | prefixed("q1.1", norm)
+    hidden = outputs([first], "")
+    hidden = (hidden - hidden.mean(1, keepdims=True)) / hidden.std(1, keepdims=True) * 2 - 1
+    pilot = opened(samples.torch_zip(state), activation="relu", norm="before")
+    assert_acts_like(pilot.policy, outputs([last], "", hidden.clip(0)))
+
+
 def test_saved_observation_statistics_are_applied(opened):
     mean, spread = np.random.default_rng(0).uniform(0.2, 1, (2, 8))
     saved = {"policy": state_dict(ACTOR), "obs_mean": mean, "obs_std": spread}

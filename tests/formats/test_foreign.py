@@ -1,5 +1,6 @@
 """What holds for every kind of file."""
 
+import gzip
 import os
 import pickle
 import subprocess
@@ -119,3 +120,23 @@ for kind in {KINDS}:
 assert not {{"PySide6", "torch"}} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+def test_a_gzipped_file_opens_under_its_own_name(opened):
+    layers = flying_layers("relu")
+    pilot = opened(gzip.compress(every_kind(layers)["onnx"]), "mine.onnx.gz")
+    assert_acts_like(pilot.policy, samples.outputs(layers, "relu"))
+    assert pilot.name == "mine"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_a_repository_in_hugging_faces_cache_opens_at_any_level(tmp_path):
+    layers = random_layers(8, 16, 4)
+    (snapshot := tmp_path / "snapshots" / "abc").mkdir(parents=True)
+    (snapshot / "ppo").mkdir()
+    (tmp_path / "blobs").mkdir()
+    for name, content in samples.sb3_members(samples.ppo_state(layers)).items():
+        (blob := tmp_path / "blobs" / str(len(content))).write_bytes(content)
+        (snapshot / "ppo" / name).symlink_to(blob)
+    for path in tmp_path, snapshot, snapshot / "ppo", snapshot / "ppo" / "policy.pth":
+        assert_acts_like(open_pilot(path).policy, samples.outputs(layers, "tanh"))

@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from studio.errors import InputError
+from studio.formats.reading import Unclear
 from studio.lab.evaluation import evaluate
-from studio.lab.pilots import open_pilot
+from studio.lab.pilots import is_companion, open_pilot
 from studio.sim.gym_engine import GymEngine
 
 FOLDER = os.environ.get("LANDER_STUDIO_POLICIES", "")
@@ -41,3 +43,34 @@ def test_it_scores_as_in_its_own_library(gymnasium, name, activations, mean):
 def test_an_evaluation_log_is_refused():
     with pytest.raises(InputError, match="not a pilot"):
         open_pilot(Path(FOLDER, "evaluations.npz"))
+
+
+AWKWARD = sorted(Path(FOLDER, "awkward").glob("*/")) if FOLDER else []
+REFUSED = {
+    "sb3-statistics-missing": "vecnormalize.pkl",
+    "sb2-normalised": "Stable-Baselines 2",
+    "sb2-dueling-pkl": "Stable-Baselines 2",
+    "torch-prelu": "PReLU",
+    "torch-rmsnorm": "RMSNorm",
+    "torch-spectral-norm": "spectral norm",
+}
+
+
+@pytest.mark.parametrize("folder", AWKWARD, ids=lambda folder: folder.name)
+def test_an_awkward_file_is_right_asked_about_or_refused(folder):
+    files = [p for p in folder.glob("*.*") if p.stem not in ("expected", "other")]
+    (path,) = (file for file in files if not is_companion(file))
+    if folder.name in REFUSED:
+        with pytest.raises(InputError, match=REFUSED[folder.name]):
+            open_pilot(path)
+        return
+    try:
+        pilots = [open_pilot(path)]
+    except Unclear as question:
+        assert not folder.name.startswith("sb3")
+        pilots = [open_pilot(path, answer) for answer in question.answers]
+    with np.load(folder / "expected.npz") as expected:
+        seen, actions = expected["observations"], expected["actions"]
+    ours = [p.policy(seen) for p in pilots if p.policy.continuous == (actions.ndim == 2)]
+    gaps = [abs(each - actions).reshape(len(seen), -1).max(1) for each in ours]
+    assert max((gap < 1e-3).mean() for gap in gaps) >= 0.99

@@ -99,3 +99,13 @@ def test_a_model_opens_from_its_folder_zipped_or_not(tmp_path):
         pilot = open_pilot(folder)
         assert_acts_like(pilot.policy, outputs(DISCRETE, "tanh"))
         assert pilot.name == name
+
+
+def test_crossq_renormalises_between_its_layers(opened):
+    mean, variance, scale, bias = np.random.default_rng(0).uniform(0.2, 1, (4, 8)).astype("f4")
+    norm = {"ra_mean": mean, "ra_var": variance, "scale": scale, "bias": bias}
+    state = state_dict(THROTTLES, ["actor.latent_pi.1", "actor.latent_pi.3", "actor.mu"])
+    state |= {f"actor.latent_pi.0.{key}": array for key, array in norm.items()}
+    pilot = opened(sb3(state, "sb3_contrib.crossq.policies", box(2)))
+    seen = (samples.OBSERVATIONS - mean) / np.sqrt(variance + 1e-3) * scale + bias
+    assert_acts_like(pilot.policy, np.tanh(outputs(THROTTLES, "relu", seen)))

@@ -78,3 +78,14 @@ def test_ones_as_old_as_a_model_that_was_saved_again_are_assumed(opened, tmp_pat
 def test_ones_that_scale_only_rewards_change_nothing(opened, tmp_path):
     (tmp_path / "m_vecnormalize.pkl").write_bytes(vecnormalize(MEAN, VARIANCE, norm_obs=False))
     assert_sees(opened(model(None), "m.zip"), OBSERVATIONS)
+
+
+def test_a_model_that_forgot_its_normalisation_flies_raw_only_if_it_lands(opened):
+    def dqn(layers):
+        data = {"num_timesteps": 5000, "buffer_size": 9, "_last_original_obs": RAW}
+        return samples.sb3(samples.sequence("q_net.q_net", layers), "dqn.policies", data=data)
+
+    assert opened(dqn(samples.flying_layers("relu"))).assumed
+    with pytest.raises(Unclear, match="erased") as unclear:
+        opened(dqn(LAYERS))
+    assert not opened(dqn(LAYERS), **unclear.value.answers[0].said).assumed
