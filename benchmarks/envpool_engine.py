@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from studio.objective import RewardModel
 from studio.policy import NetworkPolicy
 from studio.seeds import Seeds
 from studio.sim.engine import Flyer, Halt
@@ -10,7 +11,9 @@ from studio.task import Array, Episodes, Outcome, Task
 
 
 class EnvPoolEngine(FastEngine):
-    def _fly(self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt) -> Episodes:
+    def _fly(
+        self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
+    ) -> Episodes:
         import envpool
 
         if isinstance(flyer, NetworkPolicy):
@@ -31,6 +34,7 @@ class EnvPoolEngine(FastEngine):
             episodes.lengths[rows] += 1
             episodes.outcomes[rows] = np.where(rewards == 100, Outcome.LANDED, Outcome.CRASHED)
             observations, rows = observations[flying], rows[flying]
+        episodes.objective[:] = episodes.returns
         return episodes
 
 

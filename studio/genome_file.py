@@ -12,9 +12,9 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from studio.errors import InputError
-from studio.task import Array, Task
+from studio.task import FAULTS, Array, Task
 
-VERSION = 1
+VERSION = 2  # It adds ranges and faults. A genome with neither is still written as format 1.
 SUFFIX = ".genome"
 # One key holds everything, because safetensors writes several in no fixed order.
 KEY = "lander_studio"
@@ -68,8 +68,9 @@ class GenomeFile:
     notes: tuple[str, ...] = ()
 
     def dump(self) -> bytes:
+        unused = {fault for fault in FAULTS if not getattr(self.task, fault)}
         header = _Header(
-            version=VERSION,
+            version=1 if unused == set(FAULTS) and not self.task.is_mix else VERSION,
             kind=self.kind,
             task=self.task,
             origin=dict(self.origin),
@@ -77,7 +78,8 @@ class GenomeFile:
             checksum=checksum(self.stored.arrays),
             **self.stored.details,
         )
-        return safetensors.numpy.save(dict(self.stored.arrays), {KEY: header.model_dump_json()})
+        text = header.model_dump_json(exclude={"task": unused})
+        return safetensors.numpy.save(dict(self.stored.arrays), {KEY: text})
 
     @classmethod
     def parse(cls, content: bytes) -> Self:

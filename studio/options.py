@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from studio.errors import InputError
+from studio.ranges import Range, split_range
 from studio.typed import (
     as_key,
     check_name,
@@ -21,7 +22,7 @@ from studio.typed import (
     split_list,
 )
 
-type Kind = Literal["bool", "int", "float", "choice", "list", "text"]
+type Kind = Literal["bool", "int", "float", "choice", "list", "text", "range"]
 
 
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, int | float) else value)
@@ -94,6 +95,9 @@ class Option:
             return None
         if self.kind == "choice":
             return find_name(value, self.choices) or value
+        if self.kind == "range":
+            value = split_range(value) if isinstance(value, str) else value
+            return [*map(self._number, value)] if isinstance(value, list) else self._number(value)
         if self.kind == "list":
             if isinstance(value, str):
                 value = [] if is_off(value) else split_list(value)
@@ -196,11 +200,14 @@ def _item_type(annotation: Any) -> Any:
 
 def _describe(key: str, field: Any) -> Option:
     annotation = field.annotation
+    if Range in get_args(annotation):
+        annotation = Range
     optional = get_origin(annotation) in (Union, types.UnionType)
     if optional:
         annotation = get_args(annotation)[0]
     kinds: dict[object, Kind] = {
-        bool: "bool", int: "int", float: "float", str: "text", Literal: "choice", tuple: "list"
+        bool: "bool", int: "int", float: "float", str: "text", Literal: "choice", tuple: "list",
+        Range: "range",
     }  # fmt: skip
     kind = kinds[get_origin(annotation) or annotation]
     return Option(

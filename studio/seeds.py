@@ -26,7 +26,10 @@ class Purpose(IntEnum):
 
 def generator(seed: int, purpose: Purpose, iteration: int = 0) -> np.random.Generator:
     """The same stream whenever it is asked for, so checkpoints hold no generator state."""
-    return np.random.default_rng([seed, purpose, iteration])
+    # NumPy splits these into 32-bit words and pads them to four with zeros. So the first stream of
+    # a two-word seed would be a stream of some one-word seed, but for a fifth word.
+    apart = [1] if seed >= 2**32 and iteration == 0 else []
+    return np.random.default_rng([seed, purpose, iteration, *apart])
 
 
 def training_seeds(seed: int, iteration: int, count: int) -> Seeds:

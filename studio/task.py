@@ -8,7 +8,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from studio.draws import WORLD, uniform_pair
 from studio.options import Options, option
+from studio.ranges import Range, Ranged, ends
 
 type Array = NDArray[Any]
 
@@ -28,9 +30,13 @@ PAD_LEFT, PAD_RIGHT = 8.0, 12.0
 HULL_OUTLINE = np.array([(17, -10), (17, 0), (14, 17), (-14, 17), (-17, 0), (-17, -10)]) / 30
 LEG_OUTLINE = np.array([(-2, -8), (2, -8), (2, 8), (-2, 8)]) / 30
 
+FAULTS = ("sensor_noise", "engine_failure")
+RANGED = ("gravity", "wind_power", "turbulence", *FAULTS)
+_FINENESS = np.array([100, 100, 100, 1000, 1000])  # Draws are rounded, so that labels are exact.
+
 
 class Task(Options):
-    """Which lander flies, and in what world."""
+    """Which lander flies, and in what world or mix of worlds."""
 
     actions: Literal["discrete", "continuous"] = option(
         "continuous",
@@ -39,27 +45,47 @@ class Task(Options):
         "the main and side engines together.",
         main=True,
     )
-    gravity: float = option(
-        -10.0, "Gravity", "In m/s². The standard world has -10.", gt=-12.0, lt=0.0
+    gravity: Ranged = option(
+        -10.0,
+        "Gravity",
+        "In m/s². The standard world has -10. With a range, such as -11.9..-4, each episode draws "
+        "its own.",
+        gt=-12.0,
+        lt=0.0,
     )
     wind: bool = option(
         False, "Wind", "Gusts push and twist the lander until a leg touches down.", main=True
     )
-    wind_power: float = option(
+    wind_power: Ranged = option(
         15.0,
         "Wind power",
-        "The strongest sideways push. Giving one turns wind on.",
+        "The strongest sideways push, or a range such as 0..20. Giving one turns wind on.",
         implies={"wind": True},
         ge=0,
         le=20,
     )
-    turbulence: float = option(
+    turbulence: Ranged = option(
         1.5,
         "Turbulence",
-        "The strongest twist. Giving one turns wind on.",
+        "The strongest twist, or a range such as 0..2. Giving one turns wind on.",
         implies={"wind": True},
         ge=0,
         le=2,
+    )
+    sensor_noise: Ranged = option(
+        0.0,
+        "Sensor noise",
+        "The standard deviation of the noise on each of the six real observations, drawn afresh "
+        "every step. The reward is for the true state. It can be a range.",
+        ge=0,
+        le=1,
+    )
+    engine_failure: Ranged = option(
+        0.0,
+        "Engine failure",
+        "The chance that a step's engines do nothing, and burn nothing. It can be a range.",
+        ge=0,
+        le=1,
     )
 
     @property
@@ -77,7 +103,29 @@ class Task(Options):
         parts = [] if self.gravity == -10 else [f"gravity {self.gravity:g}"]
         if self.wind:
             parts.append(f"wind {self.wind_power:g}, turbulence {self.turbulence:g}")
+        parts += [f"{k.replace('_', ' ')} {getattr(self, k):g}" for k in FAULTS if getattr(self, k)]
         return ", ".join(parts)
+
+    @property
+    def is_mix(self) -> bool:
+        return any(isinstance(getattr(self, key), Range) for key in RANGED)
+
+    def draw(self, seeds: Array) -> Array:
+        """(n, 5): the `RANGED` values of each seed's episode, each uniform over its range."""
+        low, high = np.transpose([ends(getattr(self, key)) for key in RANGED])
+        if np.array_equal(low, high):
+            return np.tile(low, (len(seeds), 1))
+        shares, _ = uniform_pair(
+            np.asarray(seeds, np.uint64)[:, None], WORLD + np.arange(len(RANGED), dtype=np.uint64)
+        )
+        return (np.rint((low + shares * (high - low)) * _FINENESS) / _FINENESS).clip(low, high)
+
+    def drawn(self, seed: int) -> Self:
+        """The one world in which this seed flies."""
+        if not self.is_mix:
+            return self
+        values = self.draw(np.array([seed]))[0].tolist()
+        return self.model_copy(update=dict(zip(RANGED, values, strict=True)))
 
     def changed(self, **changes: object) -> Self:
         return self.parse(self.model_dump() | self.with_implied(changes))
@@ -162,13 +210,14 @@ class Flight:
     """One recorded episode of T steps. Frame 0 is the start, and frame t follows step t."""
 
     task: Task
+    """The world that its seed drew, so it has no ranges."""
     seed: int
     terrain: Array
     """(TERRAIN_POINTS,) ground heights."""
     poses: Array
     """(T + 1, 3, 3): x, y and angle of the hull's origin, the right leg and the left leg."""
     observations: Array
-    """(T + 1, 8)"""
+    """(T + 1, 8), free of sensor noise."""
     power: Array
     """(T + 1, 2) on the way to each frame: main engine 0 to 1, side engines -1 to 1.
 
@@ -177,6 +226,15 @@ class Flight:
     rewards: Array
     """(T + 1,), 0 for frame 0."""
     outcome: Outcome
+    noisy: Array | None = None
+    """With sensor noise: the observations as the pilot got them."""
+    lost_power: Array | None = None
+    """With engine failure: the power that was asked for and did not come, laid out as `power`."""
+
+    @property
+    def seen(self) -> Array:
+        """The observations that the pilot acted on."""
+        return self.observations if self.noisy is None else self.noisy
 
     @property
     def steps(self) -> int:

@@ -17,10 +17,13 @@ PilotPath = Annotated[
 Threads = Annotated[int | None, Option(min=1, max=256, help="Cores to use. All, by default.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
-Gravity = Annotated[float | None, Option(help="Between -12 and 0; the standard is -10.")]
+_RANGED = "X|LOW..HIGH"
+Gravity = Annotated[
+    str | None, Option(metavar=_RANGED, help="Between -12 and 0; the standard is -10.")
+]
 Wind = Annotated[bool | None, Option("--wind/--no-wind", help="Gusts and turbulence.")]
-WindPower = Annotated[float | None, Option(help="0 to 20. It turns wind on.")]
-Turbulence = Annotated[float | None, Option(help="0 to 2. It turns wind on.")]
+WindPower = Annotated[str | None, Option(metavar=_RANGED, help="0 to 20. It turns wind on.")]
+Turbulence = Annotated[str | None, Option(metavar=_RANGED, help="0 to 2. It turns wind on.")]
 
 Iterations = Annotated[int | None, Option(help="Stop at this many generations or blocks in all.")]
 Episodes = Annotated[int | None, Option(help="Stop at this many training episodes in all.")]

@@ -12,7 +12,7 @@ from llvmlite import binding
 from studio.files import cache_folder
 
 _PACKAGE = Path(__file__).parent.parent
-_COMPILED = ("task.py", "kernels/*.py", "sim/fast/*.py", "trainers/*.py")
+_COMPILED = ("task.py", "draws.py", "kernels/*.py", "sim/fast/*.py", "trainers/*.py")
 _IMPORT = re.compile(r"^from (studio[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 

@@ -14,6 +14,7 @@ from studio.kernels.reward import (
 from studio.kernels.throttle import power_for
 from studio.task import Array
 
+GIVEN, LOST = range(2)  # the engines' power, and what a failure kept from them
 TOTALS = 9
 RETURN, OBJECTIVE, LENGTH, FUEL, SECONDS, FINAL_X, TOUCHED, TOUCHDOWN_X, TOUCHDOWN_VY = range(
     TOTALS
@@ -28,6 +29,7 @@ def tally(
     observations: Array,
     rewards: Array,
     outcomes: Array,
+    failed: Array,
     factors: Array,
     unadjusted: Array,
     elapsed: float,
@@ -43,7 +45,10 @@ def tally(
     for row in rows:
         before, after, outcome = previous[row], observations[row], float(outcomes[row])
         main, side = power_for(actions, row)
-        power[row, 0], power[row, 1] = main, side
+        power[LOST, row, 0], power[LOST, row, 1] = main * failed[row], side * failed[row]
+        if failed[row]:
+            main = side = 0.0
+        power[GIVEN, row, 0], power[GIVEN, row, 1] = main, side
         objective[row] = unadjusted[row]
         if len(factors):
             objective[row] += adjustment(factors, terms_of(before, after, main, side, outcome))

@@ -61,7 +61,7 @@ class _Void(Engine):
     batch = 1024
 
     def _launch(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> Fleet:
-        return _Lost(seeds, halt, model)
+        return _Lost(task, seeds, halt, model)
 
     def warm_up(self, halt: Halt = NEVER) -> None: ...
 

@@ -5,6 +5,7 @@ from math import cos, exp, sin
 import numpy as np
 from pygame import Rect, Surface
 
+from studio.ranges import ends
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed
 from studio.render.panel import END_PAUSE, between, step_at
@@ -82,11 +83,11 @@ def wreck(
             at = x + (way - 0.5) * 3.4 * life * spread, y + (speed - 0.2) * 2.2 * life * spread
             radius = (0.25 + 0.3 * size) * (0.5 + spread)
             touched.append(_puff(canvas, camera, *at, radius, colour, 1 - (age / life) ** 2))
-    seconds = (time - flight.steps) / STEPS_PER_SECOND
+    seconds, (gravity, _) = (time - flight.steps) / STEPS_PER_SECOND, ends(flight.task.gravity)
     for way, speed, heat in _RANDOM[30:60]:
         heading, pace = 0.2 + 2.74 * way, 2.5 + 5 * speed
         spark_x = x + pace * cos(heading) * seconds
-        spark_y = y + pace * sin(heading) * seconds + flight.task.gravity * 0.35 * seconds**2
+        spark_y = y + pace * sin(heading) * seconds + gravity * 0.35 * seconds**2
         if spark_y > ground_height(flight, spark_x):
             colour = "#ffd27a" if heat > 0.5 and colours.dark else "#ff7a2c"
             spark = disc(max(round(camera.scale * 0.04, 1), 1.0), colour)

@@ -77,7 +77,7 @@ def episodes_from(seeds: Seeds, outcomes: Array, table: Array) -> Episodes:
 class Fleet(ABC):
     """One lander for each seed. `step` and `restart` update the arrays in place."""
 
-    def __init__(self, seeds: Seeds, halt: Halt, model: RewardModel) -> None:
+    def __init__(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> None:
         count = len(seeds)
         self._halt, self._model = halt, model
         self._seeds = np.array(seeds, np.int64)
@@ -86,11 +86,15 @@ class Fleet(ABC):
         self.steps = 0
         """Every step that any of its landers has taken, in all their episodes."""
         self.observations = np.zeros((count, INPUTS), np.float32)
+        """What the pilots see."""
+        self.states = self.observations.copy() if task.sensor_noise else self.observations
+        """The same, free of sensor noise. Rewards follow from these."""
         self.rewards = np.zeros(count)
         """Gymnasium's, for the last step."""
         self.objective = np.zeros(count)
         """The last step's reward under the objective. Learners learn from this one."""
-        self.power = np.zeros((count, 2), np.float32)
+        self._failed, self._power = np.zeros(count, np.bool_), np.zeros((2, count, 2), np.float32)
+        self.power, self.lost_power = self._power[totals.GIVEN], self._power[totals.LOST]
         """The last step's engine power, as in `Flight`."""
         self.outcomes = np.zeros(count, np.int8)
         self.flying = np.arange(count)
@@ -105,13 +109,13 @@ class Fleet(ABC):
         self.steps += len(rows)
         commands = actions.astype(np.float32, order="C", copy=False).reshape(len(actions), -1)
         self._advance(commands)
-        step = self._previous, commands, self.observations, self.rewards, self.outcomes
+        step = self._previous, commands, self.states, self.rewards, self.outcomes
         if model.function and len(rows):
             unadjusted = self.objective
             unadjusted[rows] = model.rewards(*(array[rows] for array in step))
         began, self._clock = self._clock, perf_counter()
-        results = self.power, self.objective, self._totals
-        flying = totals.tally(rows, *step, model.factors, unadjusted, self._clock - began, *results)
+        given = self._failed, model.factors, unadjusted, self._clock - began
+        flying = totals.tally(rows, *step, *given, self._power, self.objective, self._totals)
         self.flying = rows[:flying]
 
     def restart(self, rows: Array, seeds: Seeds) -> Episodes:
@@ -126,8 +130,8 @@ class Fleet(ABC):
         ended = self._episodes(rows)
         if len(rows):
             self._seeds[rows] = seeds
-            for array in self.rewards, self.objective, self.power, self.outcomes, self._totals.T:
-                array[rows] = 0
+            self.rewards[rows] = self.objective[rows] = self.outcomes[rows] = 0
+            self._power[:, rows] = self._totals[:, rows] = 0
             self._begin(rows)
             self.flying = np.flatnonzero(self.outcomes == Outcome.FLYING.value)
         return ended
@@ -147,15 +151,15 @@ class Fleet(ABC):
 
     def _begin(self, rows: Array) -> None:
         self._reset(rows, self._seeds[rows])
-        self._previous[rows] = self.observations[rows]
+        self._previous[rows] = self.states[rows]
 
     @abstractmethod
     def _reset(self, rows: Array, seeds: Seeds) -> None:
-        """Begin these landers' episodes, and fill in their observations."""
+        """Begin these landers' episodes, and fill in their observations and states."""
 
     @abstractmethod
     def _advance(self, actions: Array) -> None:
-        """Fill in the observations, rewards and outcomes of the landers that are flying.
+        """Fill in the observations, states, rewards, outcomes and failures of the flying landers.
 
         Each action is a float32 row: two throttles, or one number.
         """

@@ -21,7 +21,7 @@ type Call = tuple[Any, ...]
 
 
 def gymnasium_settings(task: Task) -> dict[str, Any]:
-    """The task as LunarLander's keyword arguments."""
+    """One world as LunarLander's keyword arguments. It has none for the faults."""
     return {
         "continuous": task.continuous,
         "gravity": task.gravity,
@@ -127,21 +127,29 @@ class _GymFleet(Fleet):
     ) -> None:
         self._call = partial(engine.call, workers, halt)
         self._shares = n = len(workers)
-        settings = gymnasium_settings(task)
+        self._task = task
+        settings = task.continuous, task.wind, bool(task.sensor_noise), bool(task.engine_failure)
         self._call([("launch", settings, len(seeds[worker::n])) for worker in range(n)])
-        super().__init__(seeds, halt, model)
+        super().__init__(task, seeds, halt, model)
 
-    def _deal(self, method: str, rows: Array, values: Array) -> tuple[Array, Array]:
-        """Call a method on these landers, each with its value. Gives the rows and their answers."""
+    def _deal(self, method: str, rows: Array, *columns: Array) -> tuple[Array, Array]:
+        """Call a method on these landers, each with its values. Gives rows and answers."""
         n = self._shares
         shares = [rows % n == worker for worker in range(n)]
-        calls = [(method, (rows[s] // n).tolist(), values[s].tolist()) for s in shares]
+        calls = [
+            (method, (rows[s] // n).tolist(), *(c[s].tolist() for c in columns)) for s in shares
+        ]
         answers = self._call([call if call[1] else None for call in calls])
         return np.concatenate([rows[share] for share in shares]), np.concatenate(answers)
 
     def _reset(self, rows: Array, seeds: Seeds) -> None:
-        rows, observations = self._deal("reset", rows, seeds)
-        self.observations[rows] = observations
+        self._observe(*self._deal("reset", rows, seeds, self._task.draw(seeds)))
+
+    def _observe(self, rows: Array, answers: Array) -> None:
+        """An answer ends with the observation, and then the state if that differs."""
+        self.states[rows] = answers[:, -INPUTS:]
+        if self._task.sensor_noise:
+            self.observations[rows] = answers[:, -2 * INPUTS : -INPUTS]
 
     def _gather(self, calls: Sequence[Call]) -> Array:
         answers = self._call(calls)
@@ -154,8 +162,8 @@ class _GymFleet(Fleet):
         if actions.shape[1] == 1:
             actions = actions[:, 0].astype(int)
         rows, results = self._deal("step", self.flying, actions[self.flying])
-        self.observations[rows] = results[:, :INPUTS]
-        reward, ended, timed_out, crashed = results[:, INPUTS:].T
+        self._observe(rows, results)
+        reward, ended, timed_out, crashed, self._failed[rows] = results[:, :5].T
         self.rewards[rows] = reward
         if ended.any() or timed_out.any():
             self.outcomes[rows] = np.select(

@@ -3,36 +3,61 @@
 from multiprocessing.connection import Connection
 from typing import Any
 
+type Settings = tuple[bool, bool, bool, bool]
+"""Whether the lander is continuous, and whether there is wind, sensor noise and engine failure."""
+
+
+def _observed(observation: Any, info: dict[str, Any]) -> list[float]:
+    return observation.tolist() + (info["state"].tolist() if "state" in info else [])
+
 
 class _Landers:
     def __init__(self) -> None:
-        import gymnasium
-        import gymnasium.envs.box2d
+        import gymnasium.envs.box2d  # noqa: F401  It is slow, so it loads while the parent does.
 
-        self._make = gymnasium.make
-        self._settings: dict[str, Any] = {}
+        self._settings: Settings = False, False, False, False
         self._spare: list[Any] = []
         self._envs: list[Any] = []
 
-    def launch(self, settings: dict[str, Any], count: int) -> None:
+    @staticmethod
+    def _make(continuous: bool, wind: bool, noise: bool, failure: bool) -> Any:
+        import gymnasium
+
+        from studio.sim.faults import EngineFailure, SensorNoise
+
+        env = gymnasium.make(
+            "LunarLander-v3", disable_env_checker=True, continuous=continuous, enable_wind=wind
+        )
+        env = EngineFailure(env) if failure else env
+        return SensorNoise(env) if noise else env
+
+    def launch(self, settings: Settings, count: int) -> None:
         if settings != self._settings:
             self._settings, self._spare = settings, []
         while len(self._spare) < count:
-            self._spare.append(self._make("LunarLander-v3", disable_env_checker=True, **settings))
+            self._spare.append(self._make(*settings))
         self._envs = self._spare[:count]
 
-    def reset(self, rows: list[int], seeds: list[int]) -> list[list[float]]:
-        pairs = zip(rows, seeds, strict=True)
-        return [self._envs[row].reset(seed=seed)[0].tolist() for row, seed in pairs]
+    def reset(self, rows: list[int], seeds: list[int], worlds: list[Any]) -> list[list[float]]:
+        results = []
+        for row, seed, world in zip(rows, seeds, worlds, strict=True):
+            env = self._envs[row]
+            lander = env.unwrapped  # It builds a new Box2D world at every reset.
+            lander.gravity, lander.wind_power, lander.turbulence_power, *faults = world
+            if any(self._settings[2:]):
+                env.set_wrapper_attr("sensor_noise", faults[0])
+                env.set_wrapper_attr("engine_failure", faults[1])
+            results.append(_observed(*env.reset(seed=seed)))
+        return results
 
     def step(self, rows: list[int], actions: list[Any]) -> list[list[float]]:
-        """For each lander: its observation, reward, and whether it ended, timed out and crashed."""
+        """Each reward; whether it ended, timed out, crashed and misfired; what was observed."""
         results = []
         for row, action in zip(rows, actions, strict=True):
             env = self._envs[row]
-            observation, reward, ended, timed_out, _ = env.step(action)
-            crashed = ended and env.unwrapped.game_over
-            results.append([*observation.tolist(), float(reward), ended, timed_out, crashed])
+            observation, reward, ended, timed_out, info = env.step(action)
+            flags = ended, timed_out, ended and env.unwrapped.game_over, info.get("failed", False)
+            results.append([float(reward), *flags, *_observed(observation, info)])
         return results
 
     def poses(self) -> list[list[tuple[float, ...]]]:

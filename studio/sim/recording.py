@@ -23,19 +23,23 @@ class Recorder:
 
     def _keep(self) -> None:
         fleet = self.fleet
-        self._frames.append(
-            (fleet.poses(), fleet.observations.copy(), fleet.power.copy(), fleet.rewards.copy())
-        )
+        arrays = fleet.states, fleet.power, fleet.rewards, fleet.observations, fleet.lost_power
+        self._frames.append((fleet.poses(), *(array.copy() for array in arrays)))
 
     def flights(self) -> list[Flight]:
         """Each lander's flight so far."""
         tracks = [np.stack(track, axis=1) for track in zip(*self._frames, strict=True)]
-        episodes, flights = self.fleet.episodes, []
-        for row, (seed, length) in enumerate(zip(episodes.seeds, episodes.lengths, strict=True)):
-            poses, observations, power, rewards = (track[row, : length + 1] for track in tracks)
-            terrain, outcome = self._terrain[row], Outcome(episodes.outcomes[row])
+        task, episodes, flights = self._task, self.fleet.episodes, []
+        for row, seed in enumerate(episodes.seeds.tolist()):
+            frames = slice(episodes.lengths[row] + 1)
+            poses, states, power, rewards, seen, lost = (track[row, frames] for track in tracks)
             flights.append(
-                Flight(self._task, int(seed), terrain, poses, observations, power, rewards, outcome)
+                Flight(
+                    *(task.drawn(seed), seed, self._terrain[row], poses, states, power, rewards),
+                    outcome=Outcome(episodes.outcomes[row]),
+                    noisy=seen if task.sensor_noise else None,
+                    lost_power=lost if task.engine_failure else None,
+                )
             )
         return flights
 

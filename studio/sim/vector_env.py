@@ -1,8 +1,12 @@
 """The fast engine as a `gymnasium.vector.VectorEnv`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
@@ -12,13 +16,16 @@ from gymnasium.vector.utils import batch_space
 
 from studio.errors import InputError
 from studio.policy import INPUTS
-from studio.sim.fast.rules import world_of
+from studio.registry import ID, register
 from studio.sim.fast.state import new_memory
 from studio.sim.fast.stepping import step_landers
 from studio.sim.fast.streams import STREAM, stream_of
+from studio.sim.fast.worlds import EPISODE, world_of
 from studio.task import DISCRETE_ACTIONS, MAX_STEPS, STEPS_PER_SECOND, Array, Outcome, Task
 
 MAX_ENVS = 1_000_000
+# Gymnasium only warns above 20 and 2. Beyond these, Box2D caps speeds that this engine does not.
+MAX_WIND, MAX_TURBULENCE = 1000, 100
 _HIGH = np.array([2.5, 2.5, 10, 10, 2 * np.pi, 10, 1, 1], np.float32)
 _LOW = np.concatenate([-_HIGH[:-2], [0, 0]], dtype=np.float32)
 _TERMINAL = np.isin(list(Outcome), (Outcome.LANDED, Outcome.CRASHED, Outcome.OUT_OF_BOUNDS))
@@ -33,16 +40,23 @@ class LanderVectorEnv(VectorEnv[Array, Array, Array]):
         "render_fps": STEPS_PER_SECOND,
     }
 
-    def __init__(self, num_envs: int, task: Task) -> None:
-        self.num_envs, self._continuous = num_envs, task.continuous
+    def __init__(self, num_envs: int, settings: dict[str, Any], max_steps: float) -> None:
+        """`settings` are LunarLander's keywords, already checked."""
+        self.num_envs, self._settings, self._max_steps = num_envs, settings, max_steps
+        self._continuous = settings["continuous"]
         self.single_observation_space = spaces.Box(_LOW, _HIGH)
         self.single_action_space = (
-            spaces.Box(-1, 1, (2,)) if task.continuous else spaces.Discrete(len(DISCRETE_ACTIONS))
+            spaces.Box(-1, 1, (2,)) if self._continuous else spaces.Discrete(len(DISCRETE_ACTIONS))
         )
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._streams = np.zeros(num_envs, STREAM)
-        self._state = new_memory(num_envs), self._streams, world_of(task)
+        episodes = np.zeros(num_envs, EPISODE)
+        episodes["gravity"], episodes["wind_power"] = settings["gravity"], settings["wind_power"]
+        episodes["turbulence"] = settings["turbulence_power"]
+        self._streams = episodes[list(STREAM.names or ())]
+        world = world_of(Task(wind=settings["enable_wind"]), max_steps)
+        self._state = new_memory(num_envs), episodes, world
+        self._failed = np.zeros(num_envs, np.bool_)
         self._observations = np.zeros((num_envs, INPUTS), np.float32)
         self._outcomes, self._ages = np.zeros(num_envs, np.int8), np.zeros(num_envs, np.int64)
         self._started = False
@@ -71,14 +85,26 @@ class LanderVectorEnv(VectorEnv[Array, Array, Array]):
         if not self._started:
             raise ResetNeeded("Call reset before step.")
         rewards = self._advance(self._checked(actions), self._outcomes != 0)
-        terminated, truncated = _TERMINAL.take(self._outcomes), self._ages >= MAX_STEPS
+        terminated, truncated = _TERMINAL.take(self._outcomes), self._ages >= self._max_steps
         return self._observations.copy(), rewards, terminated, truncated, {}
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """For each lander: a keyword of LunarLander's, a space, `spec` or the like."""
+        shared = self._settings | {
+            "observation_space": self.single_observation_space,
+            "action_space": self.single_action_space,
+            "render_mode": None,
+            "metadata": self.metadata,
+            "spec": self.spec,
+        }
+        if name not in shared:
+            raise AttributeError(f"The landers have no {name!r}. They have {', '.join(shared)}.")
+        return (shared[name],) * self.num_envs
 
     def _advance(self, actions: Array, resets: Array) -> Array:
         rewards = np.empty(self.num_envs)
-        step_landers(
-            *self._state, actions, resets, self._observations, rewards, self._outcomes, self._ages
-        )
+        results = self._observations, self._observations, rewards, self._outcomes, self._failed
+        step_landers(*self._state, actions, resets, *results, self._ages)
         return rewards
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
@@ -116,18 +142,42 @@ def make_vec(
     enable_wind: bool = False,
     wind_power: float = 15.0,
     turbulence_power: float = 1.5,
+    max_episode_steps: int | None = None,
     render_mode: None = None,
 ) -> LanderVectorEnv:
-    """LunarLander-v3 on the fast engine. The keywords are LunarLander's own; it does not render."""
+    """LunarLander-v3 on the fast engine. It does not render.
+
+    The keywords are those of `gymnasium.make_vec`, so a `max_episode_steps` of -1 means no limit.
+    """
     if not (isinstance(num_envs, int | np.integer) and 1 <= num_envs <= MAX_ENVS):
         raise InputError(f"num_envs cannot be {num_envs!r} (allowed: 1 to {MAX_ENVS:,}).")
     if render_mode is not None:
         raise InputError(f"render_mode cannot be {render_mode!r}: the fast engine does not render.")
+    limit = MAX_STEPS if max_episode_steps is None else max_episode_steps
+    if not (isinstance(limit, Integral) and (limit == -1 or 1 <= int(limit) <= 10**7)):
+        raise InputError(
+            f"max_episode_steps cannot be {limit!r} (allowed: 1 to 10,000,000, or -1 for no limit)."
+        )
+    task = Task.parse({"gravity": gravity, "wind": enable_wind})
+    if not isinstance(task.gravity, float):
+        raise InputError(f"gravity cannot be {gravity!r} (it should be one number).")
     settings = {
-        "actions": "continuous" if continuous else "discrete",
-        "gravity": gravity,
-        "wind": enable_wind,
-        "wind_power": wind_power,
-        "turbulence": turbulence_power,
+        "continuous": bool(continuous),
+        "gravity": task.gravity,
+        "enable_wind": task.wind,
+        "wind_power": _strength("wind_power", wind_power, MAX_WIND),
+        "turbulence_power": _strength("turbulence_power", turbulence_power, MAX_TURBULENCE),
     }
-    return LanderVectorEnv(int(num_envs), Task.parse(settings))
+    envs = LanderVectorEnv(int(num_envs), settings, inf if limit == -1 else limit)
+    keywords = settings | {"num_envs": envs.num_envs, "max_episode_steps": limit}
+    register()
+    envs.spec = replace(
+        gymnasium.spec(ID), kwargs=keywords, max_episode_steps=None if limit == -1 else limit
+    )
+    return envs
+
+
+def _strength(name: str, value: object, most: int) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= most):
+        raise InputError(f"{name} cannot be {value!r} (allowed: 0 to {most:,}).")
+    return float(value)

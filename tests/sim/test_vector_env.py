@@ -102,3 +102,61 @@ def test_the_python_interface_does_not_import_qt():
     subprocess.run(
         [sys.executable, "-c", f"{program}; assert 'PySide6' not in sys.modules"], check=True
     )
+
+
+def test_importing_the_studio_does_not_import_gymnasium():
+    program = "import studio, sys; assert 'gymnasium' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*recommended")
+def test_the_time_limit_strong_wind_and_attributes_follow_gymnasium():
+    keywords = {"enable_wind": True, "wind_power": 35.0, "turbulence_power": 4.0}
+    truth = gymnasium.make_vec("LunarLander-v3", 2, max_episode_steps=20, **keywords)
+    ours = gymnasium.make_vec(studio.make_vec(2, max_episode_steps=20, **keywords).spec)
+    for envs in truth, ours:
+        envs.reset(seed=3)
+    for step in range(1, 45):
+        expected, found = truth.step(np.array([2, 0])), ours.step(np.array([2, 0]))
+        np.testing.assert_allclose(found[0], expected[0], atol=1e-3)
+        assert found[3].tolist() == expected[3].tolist() == [step in (20, 41)] * 2
+    for name in "continuous", "gravity", "action_space", "render_mode", *keywords:
+        assert ours.get_attr(name) == truth.get_attr(name)
+    assert ours.spec.reward_threshold == 200
+    with pytest.raises(AttributeError, match="no 'moon'"):
+        ours.get_attr("moon")
+
+
+def test_the_wind_blows_on_in_an_episode_of_any_length():
+    envs = studio.make_vec(
+        continuous=True, enable_wind=True, wind_power=1.0, turbulence_power=0, max_episode_steps=-1
+    )
+    observations, _ = envs.reset(seed=0)
+    gym = gymnasium.make("LunarLander-v3", enable_wind=True).unwrapped
+    gym.reset(seed=0)
+    ticks, pushes = gym.wind_idx + np.arange(21_000), []
+    for _ in ticks:
+        actions = Heuristic(True).act(observations - [0, 0.7, 0, 0, 0, 0, 0, 0])
+        before, (observations, _, terminated, truncated, _) = observations, envs.step(actions)
+        assert not (terminated | truncated).any()
+        idle = actions[0, 0] <= 0 and abs(actions[0, 1]) <= 0.5
+        pushes.append(observations[0, 2] - before[0, 2] if idle else np.nan)
+    gusts, pushes = np.tanh(np.sin(0.02 * ticks) + np.sin(np.pi * 0.01 * ticks)), np.array(pushes)
+    late = (ticks > 11_000) & ~np.isnan(pushes)
+    assert np.corrcoef(gusts[late], pushes[late])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"wind_power": 1e9},
+        {"wind_power": np.nan},
+        {"turbulence_power": -1},
+        {"gravity": "-9..-4"},
+        {"max_episode_steps": 0},
+        {"max_episode_steps": 1.5},
+    ],
+)
+def test_bad_keywords_are_refused(keywords):
+    with pytest.raises(ValueError, match=f"{next(iter(keywords))} cannot be"):
+        studio.make_vec(2, **keywords)

@@ -103,7 +103,7 @@ def _around(option: Option, config: Config) -> list[Any]:
     value = config.settings().get(option.key)
     if option.kind in ("bool", "choice"):
         return list(option.choices or (False, True))
-    if option.kind not in ("int", "float") or not value or is_off(value):
+    if not isinstance(value, int | float) or not value or is_off(value):
         return [] if value is None else [value]
     allowed = []
     for each in dict.fromkeys(

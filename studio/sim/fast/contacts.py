@@ -38,14 +38,14 @@ class _Kept(NamedTuple):
     """A point's feature and impulses from before an update."""
 
     feature: Vector
-    push: Vector
-    drag: Vector
+    normal: Vector
+    friction: Vector
 
 
 @inline
 def _kept(contact: Contact, k: int, index: Vector) -> _Kept:
     point, held = contact.points[k], (contact.count > k) & (contact.segment == index)
-    return _Kept(where(held, contact.features[k], -1.0), point.push, point.drag)
+    return _Kept(where(held, contact.features[k], -1.0), point.normal, point.friction)
 
 
 @inline
@@ -106,8 +106,8 @@ def _inherit(
     kept = where(before[0].feature == feature, before[0], fresh)
     kept = where(before[1].feature == feature, before[1], kept)
     contact.features[k] = where(chosen, feature, contact.features[k])
-    point.push = where(chosen, kept.push, point.push)
-    point.drag = where(chosen, kept.drag, point.drag)
+    point.normal = where(chosen, kept.normal, point.normal)
+    point.friction = where(chosen, kept.friction, point.friction)
 
 
 @inline

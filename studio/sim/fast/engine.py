@@ -12,10 +12,9 @@ from studio.policy import NetworkPolicy, Population
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, episodes_from
 from studio.sim.fast import scoring
-from studio.sim.fast.rules import world_of
 from studio.sim.fast.state import new_memory
 from studio.sim.fast.stepping import read_scene, step_landers
-from studio.sim.fast.streams import STREAM, streams_for
+from studio.sim.fast.worlds import EPISODE, episodes_for, world_of
 from studio.task import TERRAIN_POINTS, Array, Episodes, Task
 
 MAX_LANDERS = 512  # flown at once by a thread, which keeps them within its cache
@@ -49,7 +48,7 @@ class FastEngine(Engine):
         if not isinstance(flyer, Population):
             return super()._fly(task, flyer, seeds, members, halt, model)
         plan, weights = flyer.shape.plan, flyer.weights
-        world, starts = world_of(task), streams_for(seeds)
+        world, starts = world_of(task), episodes_for(task, seeds)
         results, outcomes = np.empty((totals.TOTALS, len(seeds))), np.empty(len(seeds), np.int8)
 
         def fly(share: Array) -> None:
@@ -92,20 +91,20 @@ def _rewards(model: RewardModel, steps: Array, continuous: bool) -> Array:
 class _FastFleet(Fleet):
     def __init__(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> None:
         count = len(seeds)
-        self._streams = np.zeros(count, STREAM)
-        self._state = new_memory(count), self._streams, world_of(task)
+        self._task, self._starts = task, np.zeros(count, EPISODE)
+        self._state = new_memory(count), self._starts, world_of(task)
         self._ages = np.zeros(count, np.int64)
         self._resets = np.zeros(count, np.bool_)
-        super().__init__(seeds, halt, model)
+        super().__init__(task, seeds, halt, model)
 
     def _reset(self, rows: Array, seeds: Seeds) -> None:
-        self._streams[rows], self._resets[rows] = streams_for(seeds), True
+        self._starts[rows], self._resets[rows] = episodes_for(self._task, seeds), True
         self._advance(np.zeros((len(self._resets), 0), np.float32))
         self._resets[rows] = False
 
     def _advance(self, actions: Array) -> None:
-        results = self.observations, self.rewards, self.outcomes, self._ages
-        step_landers(*self._state, actions, self._resets, *results)
+        results = self.observations, self.states, self.rewards, self.outcomes, self._failed
+        step_landers(*self._state, actions, self._resets, *results, self._ages)
 
     def _scene(self) -> tuple[Array, Array]:
         count = len(self.outcomes)

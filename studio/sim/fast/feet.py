@@ -16,7 +16,7 @@ from studio.sim.fast.geometry import (
     near_segments,
     pose_of,
 )
-from studio.sim.fast.state import FLAGS, Contact, Foot, Grip, Lander
+from studio.sim.fast.state import FLAGS, Contact, Foot, Lander, Support
 
 
 @inline
@@ -55,18 +55,18 @@ def update_foot(block: Lander, side: int, chosen: Mask) -> None:
 
 
 @routine
-def gather_points(foot: Foot, grip: Grip) -> tuple[int, int]:
+def gather_points(foot: Foot, support: Support) -> tuple[int, int]:
     """Copy a foot's points into a grip's first patches, and give the count in each."""
     first, second = _in_order(foot)
     for number, contact in enumerate((first, second)):
         for k in range(int(contact.count)):
-            copy(contact.points[k], grip.patches[number].points[k])
+            copy(contact.points[k], support.manifolds[number].points[k])
     return int(first.count), int(second.count)
 
 
 @routine
-def keep_impulses(grip: Grip, foot: Foot) -> None:
+def keep_impulses(support: Support, foot: Foot) -> None:
     for number, contact in enumerate(_in_order(foot)):
         for k in range(int(contact.count)):
-            solved = grip.patches[number].points[k]
-            contact.points[k].push, contact.points[k].drag = solved.push, solved.drag
+            solved = support.manifolds[number].points[k]
+            contact.points[k].normal, contact.points[k].friction = solved.normal, solved.friction

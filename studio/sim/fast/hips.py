@@ -102,7 +102,7 @@ def pin_of(a: Arm, b: Arm) -> Pin:
 
 
 @inline
-def shoved(body: Motion, each: Motion, impulse: Vector) -> Motion:
+def after_impulse(body: Motion, each: Motion, impulse: Vector) -> Motion:
     """After an impulse, each unit of which changes the motion by `each`."""
     return Motion(
         body.vx + each.vx * impulse, body.vy + each.vy * impulse, body.spin + each.spin * impulse
@@ -110,22 +110,22 @@ def shoved(body: Motion, each: Motion, impulse: Vector) -> Motion:
 
 
 @inline
-def _pulled(body: Motion, arm: Arm, mass: float, inertia: float, x: Vector, y: Vector) -> Motion:
+def _after_pin(body: Motion, arm: Arm, mass: float, inertia: float, x: Vector, y: Vector) -> Motion:
     spin = body.spin - arm.y * (1 / inertia) * x + arm.x * (1 / inertia) * y
     return Motion(body.vx + x * (1 / mass), body.vy + y * (1 / mass), spin)
 
 
 @inline
-def pull(pin: Pin, hull: Motion, leg: Motion, x: Vector, y: Vector) -> tuple[Motion, Motion]:
+def apply_pin(pin: Pin, hull: Motion, leg: Motion, x: Vector, y: Vector) -> tuple[Motion, Motion]:
     """Apply an impulse at the pin to both bodies."""
     return (
-        _pulled(hull, pin.hull, -HULL_MASS, -HULL_INERTIA, x, y),
-        _pulled(leg, pin.leg, LEG_MASS, LEG_INERTIA, x, y),
+        _after_pin(hull, pin.hull, -HULL_MASS, -HULL_INERTIA, x, y),
+        _after_pin(leg, pin.leg, LEG_MASS, LEG_INERTIA, x, y),
     )
 
 
 @inline
-def twisted(hull: Motion, leg: Motion, twist: Vector) -> tuple[Motion, Motion]:
+def apply_torque(hull: Motion, leg: Motion, twist: Vector) -> tuple[Motion, Motion]:
     return (
         Motion(hull.vx, hull.vy, hull.spin - twist * (1 / HULL_INERTIA)),
         Motion(leg.vx, leg.vy, leg.spin + twist * (1 / LEG_INERTIA)),
@@ -139,8 +139,8 @@ def stop_of(pin: Pin, hip: Hip) -> Stop:
     slip_y = pin.hull.x * (1 / HULL_INERTIA) + pin.leg.x * (1 / LEG_INERTIA)
     x, y = pin.xx * slip_x + pin.xy * slip_y, pin.xy * slip_x + pin.yy * slip_y
     inertia = 1.0 / (1 / MOTOR_INERTIA - x * slip_x - y * slip_y)
-    hull, leg = twisted(Motion(0.0, 0.0, 0.0), Motion(0.0, 0.0, 0.0), 1.0)
-    hull, leg = pull(pin, hull, leg, -x, -y)
+    hull, leg = apply_torque(Motion(0.0, 0.0, 0.0), Motion(0.0, 0.0, 0.0), 1.0)
+    hull, leg = apply_pin(pin, hull, leg, -x, -y)
     low, high = min(hip.stop, 0.0) * 1e30, max(hip.stop, 0.0) * 1e30
     return Stop(Arm(x * inertia, y * inertia), inertia, hull, leg, low, high)
 
@@ -179,8 +179,8 @@ def sweep_hip(
     hip.limit = twist - slack
     x = where(live, pin.xx * lag_x + pin.xy * lag_y, 0.0)
     y = where(live, pin.xy * lag_x + pin.yy * lag_y, 0.0)
-    hull, leg = pull(pin, hull, leg, x, y)
-    return shoved(hull, stop.hull, twist), shoved(leg, stop.leg, twist)
+    hull, leg = apply_pin(pin, hull, leg, x, y)
+    return after_impulse(hull, stop.hull, twist), after_impulse(leg, stop.leg, twist)
 
 
 @inline
@@ -200,5 +200,7 @@ def realign_hip(hull: Body, leg: Body, hip: Hip, outward: float, live: Mask) -> 
     x = where(live, -(pin.xx * gap_x + pin.xy * gap_y), 0.0)
     y = where(live, -(pin.xy * gap_x + pin.yy * gap_y), 0.0)
     hull_pose, leg_pose = Motion(hull.x, hull.y, hull_angle), Motion(leg.x, leg.y, leg_angle)
-    (hull.x, hull.y, hull.angle), (leg.x, leg.y, leg.angle) = pull(pin, hull_pose, leg_pose, x, y)
+    (hull.x, hull.y, hull.angle), (leg.x, leg.y, leg.angle) = apply_pin(
+        pin, hull_pose, leg_pose, x, y
+    )
     return (sqrt(gap_x * gap_x + gap_y * gap_y) <= SLOP) & (beyond <= ANGLE_SLOP)

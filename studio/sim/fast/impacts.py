@@ -32,15 +32,15 @@ from studio.sim.fast.geometry import (
     side_of,
 )
 from studio.sim.fast.hips import Motion, set_motion
-from studio.sim.fast.points import Counts, lift_grip, prepare_grip, sweep_grip
+from studio.sim.fast.points import Counts, prepare_points, separate_points, sweep_points
 from studio.sim.fast.solver import drift, moved
-from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Grip, Lander, Path, Terrain
+from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Lander, Path, Support, Terrain
 
 TOLERANCE = SLOP / 4
 IMPACT_GAP = SLOP + TOLERANCE  # A body that keeps more than this from the ground has no impact.
 NEVER = 1.0
 MAX_IMPACTS = 9  # for one contact in one step
-LIFT_SWEEPS = 20
+SEPARATION_SWEEPS = 20
 STOPPED = 1e-4  # m/s and rad/s of the leg in one sweep
 
 
@@ -124,19 +124,21 @@ def strike_hull(lander: Lander) -> None:
 
 
 @inline
-def _stop_leg(leg: Body, grip: Grip, counts: Counts) -> None:
+def _stop_leg(leg: Body, support: Support, counts: Counts) -> None:
     """Lift the leg out of the ground and stop it there. The impulses are not kept."""
-    for _ in range(LIFT_SWEEPS):
-        if lift_grip(grip, counts, leg, 0.75, True) <= 1.5 * SLOP:
+    for _ in range(SEPARATION_SWEEPS):
+        if separate_points(support, counts, leg, 0.75, True) <= 1.5 * SLOP:
             break
     leg.sin, leg.cos = sincos(1.0 * leg.angle)
     for number in range(2):
         for k in range(2):
-            grip.patches[number].points[k].push = grip.patches[number].points[k].drag = 0.0
-    prepare_grip(grip, counts, leg)
+            support.manifolds[number].points[k].normal = support.manifolds[number].points[
+                k
+            ].friction = 0.0
+    prepare_points(support, counts, leg)
     motion = Motion(1.0 * leg.vx, 1.0 * leg.vy, 1.0 * leg.spin)
     for _ in range(VELOCITY_SWEEPS):
-        before, motion = motion, sweep_grip(grip, counts, motion, True)
+        before, motion = motion, sweep_points(support, counts, motion, True)
         if moved(motion, before) < STOPPED:
             break
     set_motion(leg, motion)
@@ -153,8 +155,8 @@ def _touch(lander: Lander, side: int, index: int, pose: Pose) -> bool:
 
 
 @routine
-def strike_leg(lander: Lander, side: int, grip: Grip) -> None:
-    """Resolve a leg's impacts in the order in which they happen. `grip` is scratch space."""
+def strike_leg(lander: Lander, side: int, support: Support) -> None:
+    """Resolve a leg's impacts in the order in which they happen. `support` is scratch space."""
     leg, path = lander.rig.legs[side], lander.paths[side]
     seconds_left, skipped = DT, 0
     for _ in range(MAX_IMPACTS):
@@ -170,7 +172,7 @@ def strike_leg(lander: Lander, side: int, grip: Grip) -> None:
             if index != struck:
                 _touch(lander, side, index, pose)
         _wind_back(path, leg, time)
-        _stop_leg(leg, grip, gather_points(lander.feet[side], grip))
+        _stop_leg(leg, support, gather_points(lander.feet[side], support))
         path.x, path.y, path.angle = leg.x, leg.y, leg.angle
         seconds_left *= 1 - time
         drift(leg, seconds_left)

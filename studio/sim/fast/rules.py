@@ -39,27 +39,32 @@ from studio.sim.fast.constants import (
 from studio.sim.fast.hips import Arm, hull_arm, moment
 from studio.sim.fast.state import FLAGS, LEFT, RIGHT, Body, Lander, Terrain
 from studio.sim.fast.streams import Stream, integer, uniform
+from studio.sim.fast.worlds import Episode, World
 from studio.task import (
     END_REWARD,
     HEIGHT,
     MAX_STEPS,
     TERRAIN_POINTS,
     WIDTH,
-    Task,
 )
 
-type World = Any
-"""The one entry of `world_of`."""
-_WORLD = np.dtype([(name, float) for name in ("gravity", "wind", "wind_power", "turbulence")])
-
 _GUST_RANGE = 9999  # The wind's clock starts within this of zero, and ticks once a step.
-_ticks = np.arange(-_GUST_RANGE, _GUST_RANGE + MAX_STEPS + 1)
-_GUSTS = np.tanh(np.sin(0.02 * _ticks) + np.sin(np.pi * 0.01 * _ticks)).astype(np.float32)
 _PIXEL = 1 / 30
 
 
-def world_of(task: Task) -> Any:
-    return np.array([(task.gravity, task.wind, task.wind_power, task.turbulence)], _WORLD)
+def _gust_at(clock: Any) -> Any:
+    tick = clock - _GUST_RANGE
+    return np.tanh(np.sin(0.02 * tick) + np.sin(np.pi * 0.01 * tick))
+
+
+_GUSTS = _gust_at(np.arange(2 * _GUST_RANGE + MAX_STEPS + 1)).astype(np.float32)
+_late_gust = routine(_gust_at)
+
+
+@inline
+def _gust(clock: int) -> Vector:
+    """Only an episode with a longer time limit than the standard can outlast the table."""
+    return _GUSTS[clock] if clock < len(_GUSTS) else np.float32(_late_gust(clock))
 
 
 @inline
@@ -93,23 +98,23 @@ def _place(body: Body, x: float, y: float, angle: float) -> None:
 
 
 @routine
-def reset(lander: Lander, stream: Stream, world: World) -> None:
+def reset(lander: Lander, episode: Episode, world: World) -> None:
     """Begin an episode. Its first observation comes from one idle step, at age -1."""
     clear(lander)
-    _make_terrain(lander.terrain, stream)
+    _make_terrain(lander.terrain, episode)
     rig = lander.rig
     _place(rig.hull, WIDTH / 2, HEIGHT + HULL_CENTRE, 0.0)
     # The legs start well off their pins, and the first position solve snaps them on.
     _place(rig.legs[RIGHT], WIDTH / 2 + HIP_INWARD, HEIGHT, FIRST_SPLAY)
     _place(rig.legs[LEFT], WIDTH / 2 - HIP_INWARD, HEIGHT, -FIRST_SPLAY)
-    rig.hull.vx = uniform(stream, -FIRST_PUSH, FIRST_PUSH) * (DT / HULL_MASS)
-    rig.hull.vy = uniform(stream, -FIRST_PUSH, FIRST_PUSH) * (DT / HULL_MASS)
+    rig.hull.vx = uniform(episode, -FIRST_PUSH, FIRST_PUSH) * (DT / HULL_MASS)
+    rig.hull.vy = uniform(episode, -FIRST_PUSH, FIRST_PUSH) * (DT / HULL_MASS)
     if world.wind:
         weather = lander.weather
-        weather.wind_power, weather.turbulence = world.wind_power, world.turbulence
-        weather.wind_clock = _GUST_RANGE + integer(stream, -_GUST_RANGE, _GUST_RANGE)
-        weather.twist_clock = _GUST_RANGE + integer(stream, -_GUST_RANGE, _GUST_RANGE)
-    lander.alive, lander.age, lander.gravity = 1.0, -1.0, world.gravity
+        weather.wind_power, weather.turbulence = episode.wind_power, episode.turbulence
+        weather.wind_clock = _GUST_RANGE + integer(episode, -_GUST_RANGE, _GUST_RANGE)
+        weather.twist_clock = _GUST_RANGE + integer(episode, -_GUST_RANGE, _GUST_RANGE)
+    lander.alive, lander.age, lander.gravity = 1.0, -1.0, episode.gravity
 
 
 @inline
@@ -120,8 +125,8 @@ def draw_weather(lander: Lander, stream: Stream, windy: bool) -> None:
     if windy:
         weather = lander.weather
         blowing = lander.observation[FLAGS + RIGHT] + lander.observation[FLAGS + LEFT] == 0
-        lander.wind = _GUSTS[int(weather.wind_clock)] * weather.wind_power * blowing
-        lander.twist = _GUSTS[int(weather.twist_clock)] * weather.turbulence * blowing
+        lander.wind = _gust(int(weather.wind_clock)) * weather.wind_power * blowing
+        lander.twist = _gust(int(weather.twist_clock)) * weather.turbulence * blowing
         weather.wind_clock += blowing
         weather.twist_clock += blowing
 
@@ -168,7 +173,7 @@ def count_stillness(lander: Lander) -> None:
 
 
 @inline
-def judge(lander: Lander) -> None:
+def score_step(lander: Lander, max_steps: float) -> None:
     """Observe, pay, and end the episodes that are over. Only living landers' results count."""
     hull, seen = lander.rig.hull, lander.observation
     asleep = (lander.stillness >= SLEEP_TIME) & (lander.rig.solved > 0.0)
@@ -191,5 +196,5 @@ def judge(lander: Lander) -> None:
     lander.fuel += fuel
     lander.age += max(lander.alive, 0.0)
     failure = where(lander.wrecked > 0.0, CRASHED, OUT_OF_BOUNDS)
-    otherwise = where(lander.age >= MAX_STEPS, TIMED_OUT, FLYING)
+    otherwise = where(lander.age >= max_steps, TIMED_OUT, FLYING)
     lander.outcome = where(asleep, LANDED, where(lost, failure, otherwise))

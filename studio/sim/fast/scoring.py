@@ -13,6 +13,7 @@ from studio.sim.fast.rules import reset
 from studio.sim.fast.state import LANES, Lander, lander, landers
 from studio.sim.fast.step import advance
 from studio.sim.fast.stepping import observe, retire
+from studio.sim.fast.worlds import add_noise, engines_fail
 from studio.task import OBSERVATIONS, Array
 
 EPISODE, MEMBER, STEERED = range(3)  # the rows of the bookkeeping for each lander
@@ -60,12 +61,12 @@ def _book(block: Lander, factors: Array) -> None:
 
 
 @routine
-def _log_steps(memory: Array, episodes: Array, log: Array, logged: int) -> int:
-    for row in range(len(episodes)):
+def _log_steps(memory: Array, numbers: Array, log: Array, logged: int) -> int:
+    for row in range(len(numbers)):
         one = lander(memory, row)
         if one.age > 0:
             entry, logged = log[logged], logged + 1
-            entry.episode, entry.outcome, entry.reward = episodes[row], one.outcome, one.reward
+            entry.episode, entry.outcome, entry.reward = numbers[row], one.outcome, one.reward
             entry.action[0], entry.action[1] = one.record.action[0], one.record.action[1]
             for k in range(_INPUTS):
                 entry.before[k], entry.after[k] = one.record.previous[k], one.observation[k]
@@ -89,7 +90,7 @@ def _steer(memory: Array, plan: Array, trace: Array, rows: Array) -> None:
 @kernel
 def fly_episodes(
     memory: Array,
-    streams: Array,
+    episodes: Array,
     world: Array,
     plan: Array,
     weights: Array,
@@ -104,7 +105,7 @@ def fly_episodes(
     log: Array,
     halt: Array,
 ) -> int:
-    """Episode i starts from stream starts[i] and is flown by network members[i].
+    """Episode i is starts[i], and is flown by network members[i].
 
     A lander that finishes an episode takes the next. Once none is left, the last lander in flight
     takes over its lane, so that the few long episodes fill a few blocks.
@@ -114,11 +115,11 @@ def fly_episodes(
     """
     begun, flying, logged = progress[BEGUN], progress[IN_FLIGHT], 0
     if not begun:
-        begun = flying = len(streams)
+        begun = flying = len(episodes)
         for row in range(flying):
-            _launch(memory, streams, world, books, starts, members, row, row)
+            _launch(memory, episodes, world, books, starts, members, row, row)
     while flying and not halt[0] and not 0 < len(log) < logged + flying:
-        advance(memory, streams[:flying], world[0])
+        advance(memory, episodes[:flying], world[0])
         if len(log):
             logged = _log_steps(memory, books[EPISODE, :flying], log, logged)
         for number in range((flying + LANES - 1) // LANES):
@@ -133,13 +134,20 @@ def fly_episodes(
                 continue
             _report(one, results, outcomes, books[EPISODE, row])
             if begun < len(starts):
-                _launch(memory, streams, world, books, starts, members, row, begun)
+                _launch(memory, episodes, world, books, starts, members, row, begun)
                 row, begun = row + 1, begun + 1
             else:
                 flying -= 1
-                _move(memory, streams, books, flying, row)
-        forward(plan, weights, books[MEMBER], trace, books[STEERED, :steered])
-        _steer(memory, plan, trace, books[STEERED, :steered])
+                _move(memory, episodes, books, flying, row)
+        rows = books[STEERED, :steered]
+        if world[0].noisy:
+            for row in rows:
+                add_noise(lander(memory, row), episodes[row], trace, row)
+        forward(plan, weights, books[MEMBER], trace, rows)
+        _steer(memory, plan, trace, rows)
+        if world[0].failing:
+            for row in rows:
+                engines_fail(lander(memory, row), episodes[row])
     progress[BEGUN], progress[IN_FLIGHT] = begun, flying
     return logged
 
@@ -147,7 +155,7 @@ def fly_episodes(
 @inline
 def _launch(
     memory: Array,
-    streams: Array,
+    episodes: Array,
     world: Array,
     books: Array,
     starts: Array,
@@ -155,14 +163,14 @@ def _launch(
     row: int,
     episode: int,
 ) -> None:
-    streams[row] = starts[episode]
+    episodes[row] = starts[episode]
     books[EPISODE, row], books[MEMBER, row] = episode, members[episode]
-    reset(lander(memory, row), streams[row], world[0])
+    reset(lander(memory, row), episodes[row], world[0])
 
 
 @routine
-def _move(memory: Array, streams: Array, books: Array, source: int, row: int) -> None:
+def _move(memory: Array, episodes: Array, books: Array, source: int, row: int) -> None:
     copy(lander(memory, source), lander(memory, row))
-    streams[row] = streams[source]
+    episodes[row] = episodes[source]
     books[EPISODE, row], books[MEMBER, row] = books[EPISODE, source], books[MEMBER, source]
     retire(lander(memory, source))

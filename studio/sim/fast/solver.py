@@ -14,27 +14,27 @@ from studio.sim.fast.constants import DT, LEG_MASS, MAX_SPIN, POSITION_SWEEPS, S
 from studio.sim.fast.hips import (
     Motion,
     Pin,
+    apply_pin,
+    apply_torque,
     hull_arm,
     leg_arm,
     motion_of,
     pin_of,
-    pull,
     realign_hip,
     set_motion,
     stop_of,
     sweep_hip,
-    twisted,
 )
 from studio.sim.fast.points import (
     Counts,
     counts_of,
-    leap_grip,
-    lift_grip,
-    prepare_grip,
-    sweep_grip,
+    extrapolate_points,
+    prepare_points,
+    separate_points,
+    sweep_points,
     with_impulses,
 )
-from studio.sim.fast.state import LANES, LEFT, RIGHT, Bench, Body, Grip, Hip, Rig
+from studio.sim.fast.state import LANES, LEFT, RIGHT, Batch, Body, Hip, Rig, Support
 
 FIRST_SWEEPS, LATER_SWEEPS, LEAPS = 12, 6, 8
 LEAP = (VELOCITY_SWEEPS - FIRST_SWEEPS) / LEAPS - LATER_SWEEPS
@@ -52,7 +52,7 @@ def _ahead(now: Vector, before: Vector, sweeps: Vector) -> Vector:
 
 
 @inline
-def _leap(now: Motion, before: Motion, sweeps: Vector) -> Motion:
+def _extrapolate(now: Motion, before: Motion, sweeps: Vector) -> Motion:
     return Motion(
         _ahead(now.vx, before.vx, sweeps),
         _ahead(now.vy, before.vy, sweeps),
@@ -61,7 +61,7 @@ def _leap(now: Motion, before: Motion, sweeps: Vector) -> Motion:
 
 
 @inline
-def _leap_hip(hip: Hip, before: tuple[Vector, Vector], sweeps: Vector) -> None:
+def _extrapolate_hip(hip: Hip, before: tuple[Vector, Vector], sweeps: Vector) -> None:
     hip.motor, hip.limit = (
         _ahead(hip.motor, before[0], sweeps),
         _ahead(hip.limit, before[1], sweeps),
@@ -69,9 +69,9 @@ def _leap_hip(hip: Hip, before: tuple[Vector, Vector], sweeps: Vector) -> None:
 
 
 @inline
-def _finish_leg(leg: Body, hip: Hip, grip: Grip, counts: Counts, motion: Motion) -> None:
+def _finish_leg(leg: Body, hip: Hip, support: Support, counts: Counts, motion: Motion) -> None:
     """Whatever change the ground did not make, the pin did."""
-    unpinned = with_impulses(grip, counts, leg)
+    unpinned = with_impulses(support, counts, leg)
     hip.pin_x, hip.pin_y = (
         (motion.vx - unpinned.vx) * LEG_MASS,
         (motion.vy - unpinned.vy) * LEG_MASS,
@@ -81,37 +81,40 @@ def _finish_leg(leg: Body, hip: Hip, grip: Grip, counts: Counts, motion: Motion)
 
 @inline
 def _warm_start(
-    hull: Motion, bench: Bench, side: int, pin: Pin, counts: Counts
+    hull: Motion, batch: Batch, side: int, pin: Pin, counts: Counts
 ) -> tuple[Motion, Motion]:
-    hip, leg = bench.rig.hips[side], with_impulses(bench.grips[side], counts, bench.rig.legs[side])
-    hull, leg = pull(pin, hull, leg, hip.pin_x, hip.pin_y)
-    return twisted(hull, leg, hip.motor + hip.limit)
+    hip, leg = (
+        batch.rig.hips[side],
+        with_impulses(batch.supports[side], counts, batch.rig.legs[side]),
+    )
+    hull, leg = apply_pin(pin, hull, leg, hip.pin_x, hip.pin_y)
+    return apply_torque(hull, leg, hip.motor + hip.limit)
 
 
 @routine
-def solve_velocities(bench: Bench, live: Mask) -> None:
+def solve_velocities(batch: Batch, live: Mask) -> None:
     """Start from the last step's impulses. The left side goes first, as in Box2D."""
-    rig, right_grip, left_grip = bench.rig, bench.grips[RIGHT], bench.grips[LEFT]
+    rig, right_support, left_support = batch.rig, batch.supports[RIGHT], batch.supports[LEFT]
     right_hip, left_hip = rig.hips[RIGHT], rig.hips[LEFT]
-    right_counts, left_counts = counts_of(right_grip), counts_of(left_grip)
-    prepare_grip(right_grip, right_counts, rig.legs[RIGHT])
-    prepare_grip(left_grip, left_counts, rig.legs[LEFT])
+    right_counts, left_counts = counts_of(right_support), counts_of(left_support)
+    prepare_points(right_support, right_counts, rig.legs[RIGHT])
+    prepare_points(left_support, left_counts, rig.legs[LEFT])
     arm = hull_arm(rig.hull.sin, rig.hull.cos)
     right_pin = pin_of(arm, leg_arm(rig.legs[RIGHT].sin, rig.legs[RIGHT].cos, 1.0))
     left_pin = pin_of(arm, leg_arm(rig.legs[LEFT].sin, rig.legs[LEFT].cos, -1.0))
     right_stop, left_stop = stop_of(right_pin, right_hip), stop_of(left_pin, left_hip)
 
-    hull, left = _warm_start(motion_of(rig.hull), bench, LEFT, left_pin, left_counts)
-    hull, right = _warm_start(hull, bench, RIGHT, right_pin, right_counts)
+    hull, left = _warm_start(motion_of(rig.hull), batch, LEFT, left_pin, left_counts)
+    hull, right = _warm_start(hull, batch, RIGHT, right_pin, right_counts)
 
     for leaps in range(LEAPS + 1):
         for _ in range(LATER_SWEEPS if leaps else FIRST_SWEEPS):
             last_hull, last_left, last_right = hull, left, right
             last_hips = (right_hip.motor, right_hip.limit), (left_hip.motor, left_hip.limit)
             hull, left = sweep_hip(left_hip, left_pin, left_stop, hull, left, -1.0, live)
-            left = sweep_grip(left_grip, left_counts, left, live)
+            left = sweep_points(left_support, left_counts, left, live)
             hull, right = sweep_hip(right_hip, right_pin, right_stop, hull, right, 1.0, live)
-            right = sweep_grip(right_grip, right_counts, right, live)
+            right = sweep_points(right_support, right_counts, right, live)
         driven = abs(right_hip.motor - last_hips[RIGHT][0]) + abs(
             left_hip.motor - last_hips[LEFT][0]
         )
@@ -121,15 +124,15 @@ def solve_velocities(bench: Bench, live: Mask) -> None:
         if leaps == LEAPS or not bits(live):
             break
         sweeps = where(live, LEAP, 0.0)
-        hull = _leap(hull, last_hull, sweeps)
-        left, right = _leap(left, last_left, sweeps), _leap(right, last_right, sweeps)
-        _leap_hip(left_hip, last_hips[LEFT], sweeps)
-        _leap_hip(right_hip, last_hips[RIGHT], sweeps)
-        leap_grip(left_grip, left_counts, sweeps)
-        leap_grip(right_grip, right_counts, sweeps)
+        hull = _extrapolate(hull, last_hull, sweeps)
+        left, right = _extrapolate(left, last_left, sweeps), _extrapolate(right, last_right, sweeps)
+        _extrapolate_hip(left_hip, last_hips[LEFT], sweeps)
+        _extrapolate_hip(right_hip, last_hips[RIGHT], sweeps)
+        extrapolate_points(left_support, left_counts, sweeps)
+        extrapolate_points(right_support, right_counts, sweeps)
     set_motion(rig.hull, hull)
-    _finish_leg(rig.legs[LEFT], left_hip, left_grip, left_counts, left)
-    _finish_leg(rig.legs[RIGHT], right_hip, right_grip, right_counts, right)
+    _finish_leg(rig.legs[LEFT], left_hip, left_support, left_counts, left)
+    _finish_leg(rig.legs[RIGHT], right_hip, right_support, right_counts, right)
 
 
 @inline
@@ -147,7 +150,7 @@ def _face(body: Body, chosen: Mask) -> None:
 
 
 @routine
-def solve_positions(rig: Rig, grips: list[Grip], grounded: int, chosen: Mask) -> None:
+def solve_positions(rig: Rig, supports: list[Support], grounded: int, chosen: Mask) -> None:
     """Move the chosen landers through the step, then undo overlaps and the joints' drift."""
     seconds = where(chosen, DT, 0.0)
     drift(rig.hull, seconds)
@@ -157,8 +160,10 @@ def solve_positions(rig: Rig, grips: list[Grip], grounded: int, chosen: Mask) ->
     for _ in range(POSITION_SWEEPS):
         overlap = zeros(LANES)
         for side in range(2 * grounded):
-            grip = grips[side]
-            overlap = max(overlap, lift_grip(grip, counts_of(grip), rig.legs[side], 0.2, live))
+            support = supports[side]
+            overlap = max(
+                overlap, separate_points(support, counts_of(support), rig.legs[side], 0.2, live)
+            )
         solved = overlap <= 3 * SLOP
         solved &= realign_hip(rig.hull, rig.legs[LEFT], rig.hips[LEFT], -1.0, live)
         solved &= realign_hip(rig.hull, rig.legs[RIGHT], rig.hips[RIGHT], 1.0, live)

@@ -1,6 +1,6 @@
 """What the simulator knows about each lander, and where that lies in memory.
 
-Memory is a float32 array: one `Bench` block of scratch space, then a `Lander` block for every LANES
+Memory is a float32 array: one `Batch` block of scratch space, then a `Lander` block for every LANES
 landers.
 """
 
@@ -78,8 +78,8 @@ class Point:
     level: Vector
     on_leg: Vector  # 1 for a point of the leg's outline, -1 for one of the ground's
     used: Vector
-    push: Vector  # the impulse along the normal, as the speed that it gives the leg
-    drag: Vector  # the impulse of friction, likewise
+    normal: Vector  # the impulse along the normal, as the speed that it gives the leg
+    friction: Vector  # the impulse of friction, likewise
 
 
 class Contact:
@@ -150,7 +150,7 @@ class Lander:
     feet: Annotated[list[Foot], 2]
 
 
-class Line:
+class Axis:
     """One of a point's two directions, through a velocity solve."""
 
     arm: Vector
@@ -159,64 +159,64 @@ class Line:
     last_change: Vector
 
 
-class Lever:
-    push: Line
-    drag: Line
+class Axes:
+    normal: Axis
+    friction: Axis
 
 
-class Patch:
+class Manifold:
     """A leg's one or two points on a segment, gathered for a solve."""
 
     points: Annotated[list[Point], 2]
-    levers: Annotated[list[Lever], 2]
-    lift: Vector  # the push that each unit of friction spares the first point
-    coupling: Vector  # how fast the second point rises for a push at the first
+    axes: Annotated[list[Axes], 2]
+    lift: Vector  # the normal impulse that each unit of friction spares the first point
+    coupling: Vector  # how fast the second point rises for an impulse at the first
     paired_share: Vector  # the second point's share while the first holds
 
 
-class Grip:
+class Support:
     """A leg touches at most two segments. The one that it came near last is first."""
 
-    patches: Annotated[list[Patch], 2]
+    manifolds: Annotated[list[Manifold], 2]
 
 
-class Bench:
+class Batch:
     """Landers that need the full solver, gathered from any block so that its lanes are full."""
 
     rig: Rig
-    grips: Annotated[list[Grip], 2]
+    supports: Annotated[list[Support], 2]
     source: Vector  # the lander's index, or -1 for an empty lane
 
 
 HULL_PATH = 2
 FLAGS = 6  # where the legs' flags lie in an observation
 
-_BENCH = size_of(Bench) * LANES
+_BATCH = size_of(Batch) * LANES
 _ROW = size_of(Lander) * LANES
 
 _wide_lander, _lander = viewer(Lander, LANES, wide=True), viewer(Lander, LANES, wide=False)
-_wide_bench, _bench = viewer(Bench, LANES, wide=True), viewer(Bench, LANES, wide=False)
+_wide_batch, _batch = viewer(Batch, LANES, wide=True), viewer(Batch, LANES, wide=False)
 
 
 def new_memory(landers: int) -> Array:
-    return aligned_zeros(_BENCH + -(-landers // LANES) * _ROW)
+    return aligned_zeros(_BATCH + -(-landers // LANES) * _ROW)
 
 
 @inline
 def landers(memory: Array, block: int) -> Lander:
-    return _wide_lander(memory, _BENCH + block * _ROW)
+    return _wide_lander(memory, _BATCH + block * _ROW)
 
 
 @inline
 def lander(memory: Array, index: int) -> Lander:
-    return _lander(memory, _BENCH + index // LANES * _ROW + index % LANES)
+    return _lander(memory, _BATCH + index // LANES * _ROW + index % LANES)
 
 
 @inline
-def benches(memory: Array) -> Bench:
-    return _wide_bench(memory, 0)
+def batches(memory: Array) -> Batch:
+    return _wide_batch(memory, 0)
 
 
 @inline
-def bench(memory: Array, seat: int) -> Bench:
-    return _bench(memory, seat)
+def batch(memory: Array, lane: int) -> Batch:
+    return _batch(memory, lane)

@@ -1,7 +1,7 @@
 """One step of every living lander, in Box2D's order: contacts, velocities, positions, impacts.
 
 Nearly all is done a block at a time; only random draws and rare events go lander by lander. Those
-that touch the ground are gathered onto a bench, so that the costly sweeps run on a full block.
+that touch the ground are gathered into a batch, so that the costly sweeps run on a full block.
 """
 
 from studio.kernels.jit import inline, routine
@@ -14,7 +14,7 @@ from studio.sim.fast.feet import gather_points, keep_impulses, update_foot
 from studio.sim.fast.geometry import renew_clearance
 from studio.sim.fast.hips import find_stop
 from studio.sim.fast.impacts import may_strike, strike_hull, strike_leg
-from studio.sim.fast.rules import World, apply_forces, count_stillness, draw_weather, judge
+from studio.sim.fast.rules import apply_forces, count_stillness, draw_weather, score_step
 from studio.sim.fast.solver import solve_positions, solve_velocities
 from studio.sim.fast.state import (
     HULL_PATH,
@@ -22,17 +22,18 @@ from studio.sim.fast.state import (
     Body,
     Lander,
     Path,
-    bench,
-    benches,
+    batch,
+    batches,
     lander,
     landers,
 )
+from studio.sim.fast.worlds import World
 from studio.task import Array
 
 # How much of the full solver a lander is likely to need.
 CALM = 1.0  # It settled at once in its last solve.
 RESTLESS = 2.0
-AWKWARD = 3.0  # A leg has several points on the ground, which makes each sweep longer.
+MULTIPOINT = 3.0  # A leg has several points on the ground, which makes each sweep longer.
 
 
 @inline
@@ -69,14 +70,14 @@ def _end_path(path: Path, body: Body, radius: float) -> None:
 
 
 @routine
-def _begin(memory: Array, streams: Array, world: World, number: int) -> None:
+def _begin(memory: Array, episodes: Array, world: World, number: int) -> None:
     """Take a block up to the solver, and its airborne landers through it."""
     block = landers(memory, number)
     rig, alive = block.rig, block.alive > 0.0
     lanes = bits(alive)
     while lanes:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-        draw_weather(lander(memory, index), streams[index], world.wind > 0)
+        draw_weather(lander(memory, index), episodes[index], world.wind > 0)
     _find_contacts(block, alive)
     _find_wrecks(block, alive)
 
@@ -88,65 +89,65 @@ def _begin(memory: Array, streams: Array, world: World, number: int) -> None:
     airborne = alive & (block.touching == 0.0)
     if bits(airborne):
         airborne = solve_airborne(rig, airborne)
-        solve_positions(rig, benches(memory).grips, 0, airborne)
-    effort = where(block.touching > 1.0, AWKWARD, where(rig.restless > 0.0, RESTLESS, CALM))
+        solve_positions(rig, batches(memory).supports, 0, airborne)
+    effort = where(block.touching > 1.0, MULTIPOINT, where(rig.restless > 0.0, RESTLESS, CALM))
     block.effort = where(alive & ~airborne, effort, 0.0)
 
 
 @inline
-def _seat(memory: Array, index: int, seat: int) -> None:
-    if seat == 0:
-        fresh = benches(memory)
+def _gather(memory: Array, index: int, lane: int) -> None:
+    if lane == 0:
+        fresh = batches(memory)
         fresh.source = fresh.source * 0.0 - 1.0
         for side in range(2):
             for number in range(2):
-                clear(fresh.grips[side].patches[number].points)
-    place = bench(memory, seat)
+                clear(fresh.supports[side].manifolds[number].points)
+    place = batch(memory, lane)
     place.source = index
     copy(lander(memory, index).rig, place.rig)
     for side in range(2):
-        gather_points(lander(memory, index).feet[side], place.grips[side])
+        gather_points(lander(memory, index).feet[side], place.supports[side])
 
 
 @inline
-def _unseat(memory: Array, seat: int) -> None:
-    place = bench(memory, seat)
+def _scatter(memory: Array, lane: int) -> None:
+    place = batch(memory, lane)
     index = int(place.source)
     copy(place.rig, lander(memory, index).rig)
     for side in range(2):
-        keep_impulses(place.grips[side], lander(memory, index).feet[side])
+        keep_impulses(place.supports[side], lander(memory, index).feet[side])
 
 
 @routine
-def _solve_bench(memory: Array, seats: int) -> None:
-    full = benches(memory)
-    seated = full.source >= 0.0
-    solve_velocities(full, seated)
-    solve_positions(full.rig, full.grips, 1, seated)
-    for seat in range(seats):
-        _unseat(memory, seat)
+def _solve_batch(memory: Array, filled: int) -> None:
+    full = batches(memory)
+    used = full.source >= 0.0
+    solve_velocities(full, used)
+    solve_positions(full.rig, full.supports, 1, used)
+    for lane in range(filled):
+        _scatter(memory, lane)
 
 
 @routine
 def _solve_grounded(memory: Array, blocks: int) -> None:
-    """A bench works as hard as its hardest lander needs, so like is seated with like."""
-    seats = 0
-    for effort in CALM, RESTLESS, AWKWARD:
+    """A batch works as hard as its hardest lander needs, so like is gathered with like."""
+    filled = 0
+    for effort in CALM, RESTLESS, MULTIPOINT:
         for number in range(blocks):
             lanes = bits(landers(memory, number).effort == effort)
             while lanes:
                 index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-                _seat(memory, index, seats)
-                seats += 1
-                if seats == LANES:
-                    _solve_bench(memory, seats)
-                    seats = 0
-    if seats:
-        _solve_bench(memory, seats)
+                _gather(memory, index, filled)
+                filled += 1
+                if filled == LANES:
+                    _solve_batch(memory, filled)
+                    filled = 0
+    if filled:
+        _solve_batch(memory, filled)
 
 
 @routine
-def _finish(memory: Array, number: int) -> None:
+def _finish(memory: Array, world: World, number: int) -> None:
     block = landers(memory, number)
     count_stillness(block)
     for side in range(2):
@@ -159,29 +160,29 @@ def _finish(memory: Array, number: int) -> None:
         lanes = bits(may_strike(LEG_FACES, LEG_RADIUS, block, path, leg))
         while lanes:
             index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
-            strike_leg(lander(memory, index), side, bench(memory, 0).grips[side])
+            strike_leg(lander(memory, index), side, batch(memory, 0).supports[side])
     hull, path = block.rig.hull, block.paths[HULL_PATH]
     _end_path(path, hull, HULL_RADIUS)
     lanes = bits(may_strike(HULL_FACES, HULL_RADIUS, block, path, hull))
     while lanes:
         index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
         strike_hull(lander(memory, index))
-    judge(block)
+    score_step(block, world.max_steps)
 
 
 @routine
-def advance(memory: Array, streams: Array, world: World) -> None:
+def advance(memory: Array, episodes: Array, world: World) -> None:
     """Step with the engine power that the caller has set. The caller also retires the finished.
 
-    There are as many landers as streams.
+    There are as many landers as episodes.
     """
-    blocks = (len(streams) + LANES - 1) // LANES
+    blocks = (len(episodes) + LANES - 1) // LANES
     for number in range(blocks):
         block = landers(memory, number)
         block.effort = block.alive * 0.0
         if bits(block.alive > 0.0):
-            _begin(memory, streams, world, number)
+            _begin(memory, episodes, world, number)
     _solve_grounded(memory, blocks)
     for number in range(blocks):
         if bits(landers(memory, number).alive > 0.0):
-            _finish(memory, number)
+            _finish(memory, world, number)

@@ -8,6 +8,7 @@ from studio.sim.fast.hips import hull_arm
 from studio.sim.fast.rules import reset
 from studio.sim.fast.state import Lander, lander
 from studio.sim.fast.step import advance
+from studio.sim.fast.worlds import add_noise, engines_fail
 from studio.task import TERRAIN_POINTS, Array
 
 
@@ -31,34 +32,41 @@ def observe(one: Lander, observations: Array, row: int) -> None:
 @kernel
 def step_landers(
     memory: Array,
-    streams: Array,
+    episodes: Array,
     world: Array,
     actions: Array,
     resets: Array,
     observations: Array,
+    states: Array,
     rewards: Array,
     outcomes: Array,
+    failed: Array,
     ages: Array,
 ) -> None:
     """Step the living landers and fill in their rows. Where `resets` holds, begin an episode.
 
-    With actions of no columns, only those resets happen and the other landers wait.
+    With actions of no columns, only those resets happen and the other landers wait. `states` is
+    filled in only under sensor noise.
     """
     waiting = actions.shape[1] == 0
     for row in range(len(actions)):
         one = lander(memory, row)
         if resets[row]:
-            reset(one, streams[row], world[0])
+            reset(one, episodes[row], world[0])
         elif waiting:
             one.alive = -one.alive
             cut_power(one)
         elif one.alive:
             one.main, one.side = power_for(actions, row)
-    advance(memory, streams, world[0])
+            failed[row] = engines_fail(one, episodes[row])
+    advance(memory, episodes, world[0])
     for row in range(len(actions)):
         one = lander(memory, row)
         if one.alive > 0:
             observe(one, observations, row)
+            if world[0].noisy:
+                observe(one, states, row)
+                add_noise(one, episodes[row], observations, row)
             rewards[row], outcomes[row], ages[row] = one.reward, one.outcome, one.age
             if one.outcome != FLYING:
                 retire(one)
