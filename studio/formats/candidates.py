@@ -68,10 +68,10 @@ def find_candidates(contents: Contents, given: Reading) -> list[Candidate]:
     if layers.arrays and not names:
         held = f"{given.network!r}: they are {listed(layers.arrays)}"
         raise Unclear(f"none of its arrays has a name that begins with {held}", ("network",))
-    notes = []
+    notes: tuple[str, ...] = ()
     if layers.statistics and given.statistics != "none":
         contents = replace(contents, front=layers.normalised(contents.front))
-        notes.append(f"Assumed observations normalised by {listed(layers.statistics.values())}.")
+        notes = (f"Assumed observations normalised by {listed(layers.statistics.values())}.",)
     # What all the names begin with tells nothing.
     shared = max(commonprefix(names).rfind(".") + 1, 0 if starts[1:] else len(starts[0]))
     told = tuple(x for s in starts for x in layers.dense if f"{x.name}.".startswith(f"{s}."))

@@ -50,14 +50,14 @@ def _arrangements(count: int, given: Reading) -> list[Reading]:
         hidden += [(size,) * depth for depth in (1, 2, 3, 4) for size in range(2, 1025)]
         hidden += [*product(_POWERS + _ROUND, repeat=2), *product(_POWERS, repeat=3)]
     shapes = [(INPUTS, *sizes, outputs) for sizes in dict.fromkeys(hidden) for outputs in (4, 2)]
-    fitting = [
-        [s for s in shapes if _count(s, b) == count and given.admits(s)] for b in (False, True)
-    ]
+    fitting = [[s for s in shapes if _count(s, b) == count] for b in (False, True)]
     return [
         Reading.parse({"layers": sizes, "layout": layout, "biases": biases})
         for biases, layout in product(("after", "before", "last", "none"), LAYOUTS[::-1])
         if given.admits(biases=biases, layout=layout)
-        for sizes in sorted(fitting[biases != "none"], key=_oddness)[:MAX_SHAPES]
+        for sizes in sorted(filter(given.admits, fitting[biases != "none"]), key=_oddness)[
+            :MAX_SHAPES
+        ]
     ]
 
 
@@ -96,6 +96,5 @@ def flat_candidates(layers: Layers, given: Reading, file: Contents) -> list[Cand
             candidates.append(Candidate(made, named, hidden, outputs, usual=each in usual))
     if genomes and not candidates:
         fits = "the layer sizes given" if given.layers else "any usual layer sizes"
-        count = max(map(len, genomes.values()))
-        raise Unclear(f"as a flat genome, its {count:,} values do not fit {fits}", ("layers",))
+        raise Unclear(f"as a flat genome, its {len(genes):,} values do not fit {fits}", ("layers",))
     return candidates

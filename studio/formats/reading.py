@@ -44,9 +44,7 @@ class Reading(Options):
         "auto", "Activation", "The function that follows each hidden layer."
     )
     output: Output = option(
-        "auto",
-        "Outputs",
-        "The largest of four values, or two throttles clipped or squashed by tanh.",
+        "auto", "Outputs", "The largest of four values, or two clipped or squashed throttles."
     )
     norm: Order = option(
         "auto", "Normalisation", "Whether a layer or batch norm is before or after the activation."
@@ -55,14 +53,10 @@ class Reading(Options):
         (), "Layer sizes", "From inputs to outputs, such as 8,64,64,4. The hidden sizes will do."
     )
     layout: Layout = option(
-        "auto",
-        "Matrix layout",
-        "Keras and most NumPy code store inputs by outputs. PyTorch stores outputs by inputs.",
+        "auto", "Matrix layout", "Keras stores inputs by outputs, and PyTorch the reverse."
     )
     biases: Biases = option(
-        "auto",
-        "Biases",
-        "Where a flat genome keeps them: after or before each matrix, or all last.",
+        "auto", "Biases", "In a flat genome: after or before each matrix, all last, or none."
     )
     network: str = option(
         "",

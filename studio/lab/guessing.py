@@ -54,11 +54,10 @@ def _guesses(candidate: Candidate, given: Reading) -> Iterator[_Guess]:
             return {told if likely else "auto": True}
         return {name: name in likely for name in (*likely, *possible)}
 
-    four = candidate.reading.layers[-1] == 4
     hidden = choices(given.activation, candidate.activations, ("relu", "tanh"))
     last = choices(given.output, candidate.outputs, ("tanh", "clip"))
     for activation, output in product(hidden, last):
-        if four or output != "argmax":
+        if output != "argmax" or candidate.reading.layers[-1] == 4:
             chosen = {"activation": activation, "output": output, "statistics": given.statistics}
             likely = candidate.usual and hidden[activation] and last[output]
             yield _Guess(candidate, candidate.reading.model_copy(update=chosen), likely)
@@ -104,9 +103,8 @@ def settle(
     candidates: Sequence[Candidate], unknown: str, given: Reading, halt: Halt
 ) -> tuple[Network, list[Reading], list[str]]:
     """The one network that remains, its reading then the other likely ones, and notes."""
-    guesses = sorted(
-        (g for c in candidates for g in _guesses(c, given)), key=lambda g: not g.likely
-    )
+    guesses = [guess for candidate in candidates for guess in _guesses(candidate, given)]
+    guesses.sort(key=lambda guess: not guess.likely)
     if not guesses:
         raise Unclear("it has two outputs, and argmax needs four", ("output",))
     likely = [guess for guess in guesses if guess.likely] or guesses
@@ -121,8 +119,8 @@ def settle(
     if needed := differences(answers):
         why = "trial flights cannot tell" if likely[-1] in trials else "it is too large to try"
         raise Unclear(f"it does not say how its weights are to be read, and {why}", needed, answers)
-    keys = {"activation", "output", *differences([each.reading for each in candidates])}
-    keys -= set() if network.continuous else {"output"}
+    keys = {*differences([each.reading for each in candidates]), "activation"}
+    keys |= {"output"} if network.continuous else set()
     notes, others = [*best.candidate.notes], [g.reading for g in likely if g is not best]
     if words := best.reading.words(keys & given.said.keys()):
         notes.append(f"It flies with {words}, as you said.")

@@ -80,7 +80,7 @@ class EpisodesPage(Page[Evaluated]):
         endings = [f"{end.label} {shares[end.key]:.0%}" for end in ENDINGS if shares[end.key]]
         endings.append(f"on the pad {episodes.on_pad.mean():.0%}")
         self.summary.tell(
-            pilot.name,
+            pilot.label,
             worded(Estimate.of(episodes.returns)),
             f"{len(episodes):,} Gymnasium episodes, {world or 'standard world'}",
             ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in endings),
@@ -98,7 +98,7 @@ class EpisodesPage(Page[Evaluated]):
             ]
         )
         for name, (figure, _) in _PLOTS.items():
-            self.plots[name].show_figure(figure(episodes, pilot.task))
+            self.plots[name].show_figure(figures.marked(figure(episodes, pilot.task), pilot))
         self.fit_rows()
 
     def fit_rows(self) -> None:

@@ -1,6 +1,7 @@
 """The figures that evaluate a pilot, as data with no Qt in it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from studio.gui.plots.figure import SOLVED_RULE, Bars, Chart, Dots, Heatmap, Lin
 from studio.lab.evaluation import Estimate
 from studio.lab.race import Race
 from studio.lab.robustness import GRAVITIES, STANDARD, WINDS, Cell
+from studio.pilot import Pilot
 from studio.task import ENDINGS, PAD_RIGHT, SOLVED, WIDTH, Array, Episodes, Outcome, Task
 
 MOST_DOTS = 2000
@@ -17,6 +19,10 @@ FLAG = PAD_RIGHT - WIDTH / 2
 
 def _titled(title: str, task: Task) -> str:
     return f"{title} ({task.world_label})" if task.world_label else title
+
+
+def marked[Figure: (Chart, Heatmap)](figure: Figure, pilot: Pilot) -> Figure:
+    return replace(figure, title=pilot.marked(figure.title))
 
 
 def _dotted(title: str, count: int) -> str:
@@ -124,27 +130,27 @@ def head_to_head(race: Race) -> Chart:
     )
     return Chart(
         _titled(_dotted("Returns, seed by seed", len(ours)), first.task),
-        second.name,
-        first.name,
+        second.label,
+        first.label,
         [
             Line("", ends, ends, "muted", width=1, dashed=True),
             Dots("", x[y >= x], y[y >= x], 0),
             Dots("", x[y < x], y[y < x], 1),
         ],
-        table=[("seed", first.name, second.name, "difference"), *rows],
+        table=[("seed", first.label, second.label, "difference"), *rows],
     )
 
 
 def leads(race: Race) -> Chart:
     (first, second), values = race.pilots, race.leads
     groups = [
-        (f"{first.name} ahead", values[values > 0], 0),
-        (f"{second.name} ahead", values[values < 0], 1),
+        (f"{first.label} ahead", values[values > 0], 0),
+        (f"{second.label} ahead", values[values < 0], 1),
         ("level", values[values == 0], "muted"),
     ]
     return Chart(
         _titled("Paired differences", first.task),
-        f"{first.name} − {second.name}",
+        f"{first.label} − {second.label}",
         "Seeds",
         histogram(groups, _bins(values)),  # type: ignore[arg-type]
         rules=[Rule(0, vertical=True), Rule(race.lead.mean, "mean", vertical=True)],

@@ -44,12 +44,13 @@ class RacePage(Page[Race]):
     def _fill(self, result: Race) -> None:
         lead, (ours, theirs), winner = result.lead, result.episodes, result.winner
         world = result.pilots[0].task.world_label or "standard world"
+        pairs = zip(result.pilots, result.episodes, strict=True)
+        means = [pilot.marked(signed(flown.returns.mean())) for pilot, flown in pairs]
         self.summary.tell(
-            f"{winner.name} is better" if winner else "Too close to call",
+            f"{winner.label} is better" if winner else "Too close to call",
             f"by {replace(lead, mean=abs(lead.mean))}" if winner else worded(lead),
             f"{lead.count:,} Gymnasium seeds, {world}",
-            f"Pilot {signed(ours.returns.mean())}, rival {signed(theirs.returns.mean())}; "
-            f"the pilot won {(result.leads > 0).mean():.0%}",
+            f"Pilot {means[0]}, rival {means[1]}; the pilot won {(result.leads > 0).mean():.0%}",
         )
         self.list.show_columns(
             [

@@ -51,7 +51,7 @@ class RobustnessPage(Page[Surveyed]):
         worst = min(scores, key=lambda cell: scores[cell].mean)
         solved = sum(score.mean >= SOLVED for score in scores.values())
         self.summary.tell(
-            pilot.name,
+            pilot.label,
             f"{solved} of {len(scores)} solved",
             f"A mean of {SOLVED:g} solves a world.",
             f"Each gets {scores[worst].count:,} Gymnasium episodes.",
@@ -60,7 +60,7 @@ class RobustnessPage(Page[Surveyed]):
             world(pilot, worst).world_label,
         )
         for plot, figure in zip(self.plots, figures.robustness(cells), strict=True):
-            plot.show_figure(figure)
+            plot.show_figure(figures.marked(figure, pilot))
 
     def _replay_worst(self, spot: Spot) -> None:
         if self.result and (episodes := self.result[1].get(spot[1:])):

@@ -87,7 +87,7 @@ class FlightRecorder:
         pilots = (loaded,) if isinstance(loaded, Pilot) else tuple(loaded)[:MOST_PANELS]
         if not pilots:
             raise StudioError("There is no champion to show yet.")
-        panels = tuple(Panel(self.fly(pilot, seed, halt), pilot.name) for pilot in pilots)
+        panels = tuple(Panel(self.fly(pilot, seed, halt), pilot.label) for pilot in pilots)
         return Recording(subject, panels, pilots)
 
     def _population(self, generation: Generation, seed: int, halt: Halt) -> Recording:

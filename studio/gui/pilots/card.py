@@ -123,6 +123,8 @@ class ScoreCard(QWidget):
         basis = f"{score.estimate.count} test episodes" if score else "Test episodes"
         if score and record and record.history and not selection.chosen:
             basis = f"{basis}, as of {moment(record, score.champion_iteration)}"
+        if pilot and pilot.assumed:
+            basis = f"{basis}, on an assumed reading"
         self.basis.setText(with_world(basis, pilot.task.world_label) if pilot else "")
         self.evolve.setEnabled(bool(pilot and isinstance(pilot.policy, NetworkPolicy)))
         self.back.setEnabled(bool(selection.chosen and self._training.champion))

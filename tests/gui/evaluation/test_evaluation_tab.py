@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QLabel
 
 from studio.errors import InputError
 from studio.gui.evaluation.tab import EvaluationTab
@@ -165,3 +166,10 @@ def test_a_pilot_that_cannot_be_opened_is_explained(qtbot, tab):
         qtbot.mouseClick(tab.go, CLICK)
     assert failure.args == ["Cannot open ga-1: it is gone."]
     assert tab.go.text() == "Evaluate"
+
+
+def test_a_score_that_rests_on_an_assumption_says_so_in_figures_too(qtbot, tab):
+    tab.set_pilot(replace(STONE, notes=("Assumed relu hidden layers.",)))
+    judge(qtbot, tab, 0, 10)
+    assert "stone (assumed)" in [label.text() for label in tab.page.findChildren(QLabel)]
+    assert all(plot.figure.title.endswith("(assumed)") for plot in tab.page.plots.values())

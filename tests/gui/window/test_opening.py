@@ -75,6 +75,7 @@ def test_an_import_says_what_was_assumed_and_can_be_read_another_way(user, tmp_p
     np.savez(path := tmp_path / "foreign.npz", *arrays)
     user.drop(path)
     assert "Assumed" in user.complaint
+    user.wait(lambda: "assumed" in user.workspace.card.basis.text())
 
     def read_as_sigmoid(dialog):
         dialog.fields["activation"].input.setCurrentText("sigmoid")
