@@ -38,7 +38,7 @@ check-wheel: .venv/test.installed
 	$(BIN)/python tests/walk.py -- build/wheel/env/bin/lander-studio
 
 EXTRAS_run :=
-EXTRAS_test := [dev,video]
+EXTRAS_test := [dev,video,cluster]
 EXTRAS_bench := [bench,video]
 EXTRAS_app := [app]
 

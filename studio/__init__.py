@@ -1,20 +1,25 @@
 """Lander Studio: train Lunar Lander pilots by evolution or Q-learning.
 
-`load_policy` and `make_vec` are the public Python interface. Both import their code on first use,
-so that worker processes and `lander-studio --help` start quickly.
+The names in `__all__` are the public Python interface. Each imports its code on first use, so that
+worker processes and `lander-studio --help` start quickly.
 """
 
 import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from studio.experiments.api import experiment
     from studio.lab.pilots import load_policy
     from studio.sim.vector_env import make_vec
 
-__all__ = ["load_policy", "make_vec"]
+__all__ = ["experiment", "load_policy", "make_vec"]
 __version__ = "0.1.0"
 
-_HOMES = {"load_policy": "studio.lab.pilots", "make_vec": "studio.sim.vector_env"}
+_HOMES = {
+    "experiment": "studio.experiments.api",
+    "load_policy": "studio.lab.pilots",
+    "make_vec": "studio.sim.vector_env",
+}
 
 # Gymnasium imports pygame, whose banner would land in `--json` output.
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

@@ -10,6 +10,16 @@ from studio.errors import InputError
 OFF = "none"
 """How files and flags say that an optional option is switched off."""
 
+ALIASES = {
+    "gamma": "discount",
+    "lr": "learning_rate",
+    "alpha": "learning_rate",
+    "eps": "epsilon",
+    "popsize": "population",
+    "generations": "iterations",
+}
+"""What papers and other tools call some options."""
+
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'’\s])\d{3}(\1\d{3})*")
 _TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
@@ -34,7 +44,8 @@ def check_name(kind: str, name: object, known: Iterable[str], key: str | None = 
     known = list(known)
     if (found := find_name(name, known)) is not None:
         return found
-    nearest = difflib.get_close_matches(str(name).lower(), known, 1)
+    meant = ALIASES.get(as_key(str(name)))
+    nearest = [meant] if meant in known else difflib.get_close_matches(str(name).lower(), known, 1)
     hint = f"Did you mean {nearest[0]}?" if nearest else f"Choose from {', '.join(known)}."
     raise InputError(f"There is no {kind} named {name!r:.80}. {hint}", key=key)
 

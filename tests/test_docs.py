@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from studio.cli.reference import reference
-from studio.lab.sweep import read_grid
+from studio.experiments.design import read_design
 from studio.task import Task
 from tests.formats import samples
 
@@ -49,6 +49,12 @@ def test_snippets(snippet, tmp_path):
     python("-c", snippet, folder=tmp_path)
 
 
+def test_the_experiments_snippet(tmp_path):
+    (snippet,) = blocks("experiments.md", "python")
+    python("-c", snippet, folder=tmp_path)
+    assert "population 64" in (tmp_path / "sizes.md").read_text("utf-8")
+
+
 def test_the_example_trainer_learns(fast):
     (source,), module = blocks("architecture.md", "python"), {}
     exec(source, module)
@@ -61,10 +67,10 @@ def test_the_example_trainer_learns(fast):
 
 def test_configs(tmp_path):
     counts = []
-    for config in blocks("files.md", "toml"):
+    for config in *blocks("files.md", "toml"), *blocks("experiments.md", "toml"):
         (path := tmp_path / "config.toml").write_text(config)
-        counts.append(len(read_grid(path).points()))
-    assert counts == [1, 4]
+        counts.append(read_design(path).runs)
+    assert counts == [1, 20]
 
 
 def test_the_options_page_is_current():

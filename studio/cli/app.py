@@ -11,8 +11,10 @@ from studio.cli.encoding import print_in_any_encoding
 # Each command's module and function.
 COMMANDS = {
     "train": ("train", "train"),
-    "resume": ("train", "resume"),
+    "resume": ("resume", "resume"),
     "sweep": ("sweep", "sweep"),
+    "compare": ("compare", "compare"),
+    "rank": ("rank", "rank"),
     "evaluate": ("evaluate", "evaluate"),
     "explain": ("explain", "explain"),
     "convert": ("convert", "convert"),

@@ -1,33 +1,39 @@
 """`sweep`."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from studio.cli import flags
-from studio.cli.terminal import compile_first, halt_on_interrupt, progress_bar, report, say
-from studio.cli.train import paused
+from studio.cli.terminal import compile_first, halt_on_interrupt, paused, progress_bar, report, say
 from studio.errors import Halted, StudioError
-from studio.lab.budget import Settings, overlay
-from studio.lab.sweep import METRICS, Cell, Grid, Sweep, read_grid
-from studio.lab.sweeping import train_sweep, with_stop
+from studio.experiments.design import Design, read_design, ready_designs
+from studio.experiments.experiment import Cell, Experiment
+from studio.experiments.grouping import compare_experiment
+from studio.experiments.labels import duration
+from studio.experiments.summaries import summary_text
+from studio.experiments.training import train_experiment
 from studio.sim.engine import Halt
-from studio.task import Task
 from studio.typed import split_axis
+
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Train an experiment on this Dask scheduler.")
+]
+_CONFIG_HELP = (
+    f"A TOML file of settings, axes and variants, or one of {', '.join(ready_designs())}."
+)
 
 
 def sweep(
     context: typer.Context,
-    config: Annotated[
-        Path | None, typer.Argument(help="A TOML file of settings and axes, or q-study.")
-    ] = None,
+    config: Annotated[Path | None, typer.Argument(help=_CONFIG_HELP)] = None,
     axes: Annotated[
         list[str] | None,
         typer.Option("--axis", metavar="KEY=V1,V2,...", help="Values to try. A list is 32x16."),
     ] = None,
-    seeds: Annotated[int | None, typer.Option(help="Runs of each combination.")] = None,
+    seeds: Annotated[int | None, typer.Option(help="Runs of each variant.")] = None,
     preset: flags.Preset = None,
     actions: flags.Actions = None,
     engine: flags.Engine = None,
@@ -37,7 +43,7 @@ def sweep(
     turbulence: flags.Turbulence = None,
     assignments: flags.Assignments = None,
     seed: flags.Seed = None,
-    out: Annotated[Path | None, typer.Option(help="The new sweep's folder.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The new experiment's folder.")] = None,
     iterations: flags.Iterations = None,
     episodes: flags.Episodes = None,
     steps: flags.Steps = None,
@@ -45,64 +51,71 @@ def sweep(
     until: flags.Until = None,
     patience: flags.Patience = None,
     threads: flags.Threads = None,
+    cluster: Cluster = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Train every combination of some options, on all cores."""
-    saved = read_grid(config) if config else Grid({}, {})
+    """Run an experiment: variants times seeds, on all cores."""
     changes = flags.assigned("--set", assignments) | flags.given(context.params, flags.TRAINING)
     typed = {key: split_axis(text) for key, text in flags.assigned("--axis", axes).items()}
-    kept = {key: values for key, values in saved.axes.items() if key not in changes}
-    base = overlay(saved.base, changes, Task.implied_by([*changes, *typed]))
-    grid = Grid(base, kept | typed, saved.seeds if seeds is None else seeds)
+    design = (read_design(config) if config else Design()).changed(changes, typed, seeds)
+    if cluster:  # A mistyped address should leave no folder behind.
+        from studio.experiments.cluster import connect
+
+        connect(cluster).close()
     with halt_on_interrupt() as halt:
-        _train(Sweep.create(grid, out), threads, as_json, halt)
+        finish(Experiment.create(design, out), threads, cluster, as_json, halt)
 
 
-def resume_sweep(
-    folder: Path, stop: Settings, threads: int | None, as_json: bool, halt: Halt
+def finish(
+    experiment: Experiment, threads: int | None, cluster: str | None, as_json: bool, halt: Halt
 ) -> None:
-    opened = Sweep.open(folder)
-    _train(with_stop(opened, stop) if stop else opened, threads, as_json, halt)
-
-
-def _train(sweep: Sweep, threads: int | None, as_json: bool, halt: Halt) -> None:
-    total = len(sweep.cells)
-    done = sum(bool((result := cell.result()) and result.metrics) for cell in sweep.cells)
-    with suppress(Halted), progress_bar() as show:
-        compile_first("training", halt)
-        for event in train_sweep(sweep, threads, halt):
-            done += event.result is not None
-            if event.result and event.result.error:
-                say(f"{sweep.cells[event.index].run.name} failed: {event.result.error}")
-            show(done / total, f"{done} of {total} cells")
+    """Train what is left of it, and report."""
+    total = len(experiment.cells)
+    for cell in experiment.cells:
+        if cell.deleted:
+            say(f"{cell.name} was deleted, and will be trained again.")
+    statuses = train_experiment(experiment.folder, threads, halt, cluster)
+    with suppress(Halted), progress_bar() as show, closing(statuses):
+        if experiment.done < total and not cluster:
+            compile_first("training", halt)
+        for status in statuses:
+            experiment = status.experiment
+            if status.ended and status.ended.result and status.ended.result.error:
+                say(f"{status.ended.name} failed: {status.ended.result.error}")
+            left = "" if status.seconds_left is None else f", {duration(status.seconds_left)} left"
+            show(status.done, f"{status.finished:,} of {total:,} runs{left}")
     if halt.is_set():
-        paused(sweep.folder)
-    if not (winner := sweep.winner()):
-        raise StudioError(f"Every cell of {sweep.folder} failed.")
-    cells = [_fields(cell) for cell in sweep.cells]
-    best = str(winner.run.folder.resolve())
-    fields = {"sweep": str(sweep.folder.resolve()), "winner": best, "cells": cells}
-    report(as_json, fields, f"{_table(cells)}\nBest by validation: {winner.run.folder}")
+        paused(experiment.folder)
+    _report(experiment, as_json)
+
+
+def _report(experiment: Experiment, as_json: bool) -> None:
+    comparison, folder = compare_experiment(experiment), experiment.folder
+    winner, failed = comparison.winner, sum(group.failed for group in comparison.groups)
+    if as_json:
+        fields = {
+            "sweep": str(folder.resolve()),
+            "winner": winner and str(winner.run.folder.resolve()),
+            "cells": [_fields(cell) for cell in experiment.cells],
+        }
+        report(as_json, fields | comparison.fields(), "")
+    elif winner:
+        places = f"Experiment: {folder}\nBest by validation: {winner.run.folder}"
+        report(as_json, {}, f"{summary_text(comparison)}\n{places}")
+    if failed:
+        raise StudioError(
+            f"{failed:,} of the {len(experiment.cells):,} runs of {folder} failed. Resuming it "
+            "tries them again."
+        )
 
 
 def _fields(cell: Cell) -> dict[str, Any]:
-    result = cell.result()
+    variant, result = cell.variant, cell.result
     return {
-        "settings": dict(cell.point),
-        "seed": cell.config.run.seed,
+        "settings": variant.point | ({"seed": cell.seed} if "seed" in variant.varied else {}),
+        "seed": cell.seed,
         "run": str(cell.run.folder.resolve()),
-        "world": cell.config.task.world_label or "standard",
+        "world": variant.config.task.world_label or "standard",
         "metrics": dict(result.metrics) if result else {},
         "error": result.error if result else None,
     }
-
-
-def _table(cells: list[dict[str, Any]]) -> str:
-    worlds = any(cell["world"] != "standard" for cell in cells)
-    rows = [["run", *cells[0]["settings"], "seed", *METRICS, *["world"] * worlds]]
-    for cell in cells:
-        figures = [f"{cell['metrics'][m]:.1f}" if cell["metrics"] else "failed" for m in METRICS]
-        values = [Path(cell["run"]).name, *cell["settings"].values(), cell["seed"], *figures]
-        rows.append([*map(str, values), *[cell["world"]] * worlds])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, row, widths, strict=True)) for row in rows)

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from math import inf
+from pathlib import Path
 from time import monotonic
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from studio.lab.warmup import ensure_compiled, is_compiled
 from studio.sim.engine import Halt
@@ -21,6 +22,11 @@ def say(text: str) -> None:
 
 def report(as_json: bool, fields: Mapping[str, Any], text: str) -> None:
     print(json.dumps(fields) if as_json else text)
+
+
+def paused(folder: Path) -> NoReturn:
+    say(f'Paused. Go on with: lander-studio resume "{folder}"')
+    sys.exit(130)
 
 
 def compile_first(stage: Literal["flying", "training"], halt: Halt) -> None:

@@ -1,18 +1,18 @@
-"""`train` and `resume`."""
+"""`train`."""
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from studio.cli import flags
-from studio.cli.terminal import compile_first, halt_on_interrupt, progress_bar, report, say
+from studio.cli.terminal import compile_first, halt_on_interrupt, paused, progress_bar, report, say
 from studio.errors import Halted
 from studio.lab import session
 from studio.lab.budget import Settings
 from studio.lab.config import make_config, read_config
-from studio.lab.run import SWEEP, Run
+from studio.lab.run import Run
 from studio.lab.setup import create_run, make_trainer
 from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
@@ -46,34 +46,6 @@ def train(
     chosen = read_config(config, changes) if config else make_config(changes)
     with halt_on_interrupt() as halt:
         train_run(create_run(chosen, out), {}, threads, as_json, halt)
-
-
-def resume(
-    context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="RUN|SWEEP", help="Its folder.")],
-    iterations: flags.Iterations = None,
-    episodes: flags.Episodes = None,
-    steps: flags.Steps = None,
-    max_seconds: flags.MaxSeconds = None,
-    until: flags.Until = None,
-    patience: flags.Patience = None,
-    threads: flags.Threads = None,
-    as_json: flags.Json = False,
-) -> None:
-    """Go on with a run or a sweep. A finished one needs a larger budget."""
-    stop = flags.given(context.params, flags.STOP)
-    with halt_on_interrupt() as halt:
-        if (folder / SWEEP).is_file():
-            from studio.cli.sweep import resume_sweep
-
-            resume_sweep(folder, stop, threads, as_json, halt)
-        else:
-            train_run(Run.open(folder), stop, threads, as_json, halt)
-
-
-def paused(folder: Path) -> NoReturn:
-    say(f'Paused. Go on with: lander-studio resume "{folder}"')
-    raise typer.Exit(130)
 
 
 def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt: Halt) -> None:

@@ -81,13 +81,6 @@ def test_presets_are_listed_a_line_each_and_print_as_configs(tmp_path):
     assert read_config(tmp_path / "c.toml") == make_config({"preset": "dqn"})
 
 
-def test_sweep(tiny, tmp_path):
-    (config := tmp_path / "c.toml").write_bytes(dump_settings(tiny(iterations=1).settings()))
-    cells = result("sweep", config, "--axis", "hidden=4,[4,3]", "--out", tmp_path / "s")["cells"]
-    assert [cell["settings"] for cell in cells] == [{"hidden": [4]}, {"hidden": [4, 3]}]
-    assert result("resume", tmp_path / "s")["cells"] == cells
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

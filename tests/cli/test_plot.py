@@ -9,10 +9,13 @@ from PIL import Image
 from studio.cli import demo, window
 from studio.cli.plot import plot
 from studio.errors import InputError
+from studio.experiments.design import Design
+from studio.experiments.experiment import Experiment
+from studio.experiments.records import Record, save_records, stop_of
+from studio.experiments.results import METRICS, Result
 from studio.lab import config, session
 from studio.lab.run import list_runs
 from studio.lab.setup import create_run
-from studio.lab.sweep import Grid, Result, Sweep
 
 TINY = {"population": 8, "episodes_per_genome": 1, "iterations": 5, "validation_episodes": 8}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can lack a display.")
@@ -46,16 +49,15 @@ def test_one_run_gives_its_fitness_and_several_an_overlay(tmp_path):
     plot([first.folder], out := tmp_path / "a.csv")
     assert [float(row["best"]) for row in rows(out)] == first.history()["best"].tolist()
     plot([first.folder, second.folder], out, "landed")
-    assert [float(row["ga-2"]) for row in rows(out)] == second.history()["landed"].tolist()
+    assert [float(row["population 10"]) for row in rows(out)] == second.history()["landed"].tolist()
 
 
 def test_a_sweep_gives_small_multiples_and_a_row_for_each_cell(qapp, tmp_path):
     axes = {"population": [4, 6], "elitism": [0.1, 0.2], "activation": ["relu", "tanh"]}
-    sweep = Sweep.create(Grid(TINY, axes, seeds=2))
+    sweep = Experiment.create(Design(TINY, axes, seeds=2))
     for number, cell in enumerate(sweep.cells[:-2]):
-        cell.save_result(
-            Result(dict.fromkeys(("last100", "gain", "score", "validation"), 10 * number))
-        )
+        settings, result = cell.config.settings(), Result(dict.fromkeys(METRICS, 10 * number))
+        save_records(sweep.folder, [Record(number + 1, settings, result, stop_of(settings))])
     plot([sweep.folder], tmp_path / "a.csv")
     cells = rows(tmp_path / "a.csv")
     assert [cells[3][key] for key in (*axes, "seed", "score")] == ["4", "0.1", "tanh", "1", "30"]
@@ -65,12 +67,30 @@ def test_a_sweep_gives_small_multiples_and_a_row_for_each_cell(qapp, tmp_path):
     assert ">activation = tanh<" in drawing and ">25<" in drawing and "mean of 2 seeds" in drawing
 
 
+def test_words_and_ranges_can_be_changed(qapp, tmp_path):
+    runs = [trained(seed=seed, population=size).folder for size in (8, 10) for seed in (0, 1)]
+    plot(runs, out := tmp_path / "a.svg", title="A <b>", labels=["few"], y_range="-9000,-5000")
+    drawing = out.read_text("utf-8")
+    for text in "A &lt;b&gt;", "few", "population 10", "-7,000":
+        assert f">{text}<" in drawing
+
+
+def test_each_test_episode_is_plotted(tmp_path):
+    plot([(run := trained()).folder], out := tmp_path / "a.csv", "test")
+    assert [int(row["seed"]) for row in rows(out)] == list(range(100))
+    plot([run.folder], scores := tmp_path / "b.csv", "seeds")
+    mean = sum(float(row["return"]) for row in rows(out)) / 100
+    assert float(rows(scores)[0]["score"]) == pytest.approx(mean)
+
+
 @pytest.mark.parametrize(
     ("name", "options", "cause"),
     [
         ("a.jpg", {}, "should end in"),
         ("a.png", {"metric": "champoin"}, "Did you mean champion"),
         ("a.png", {"width": 10**6}, "width cannot be"),
+        ("a.png", {"x_range": "5,1"}, "the lower first"),
+        ("a.png", {"labels": list("abcd")}, "this plot has 3"),
         ("missing/a.csv", {}, "Cannot write"),
     ],
 )

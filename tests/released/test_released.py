@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from studio.experiments.experiment import Experiment
+from studio.experiments.training import train_experiment
 from studio.lab import session
 from studio.lab.pilots import open_pilot
 from studio.lab.run import Run
-from studio.lab.sweep import Sweep
 
 HERE = Path(__file__).parent
 OBSERVATIONS = np.sin(np.arange(64, dtype=np.float32)).reshape(8, 8) * 0.4
@@ -43,5 +44,11 @@ def test_a_run_keeps_its_past_and_trains_further(path, meaning, tmp_path):
 
 
 @pytest.mark.parametrize(("path", "meaning"), stored("sweeps"))
-def test_a_sweep_keeps_its_results(path, meaning):
-    assert [[cell.point, cell.result().metrics] for cell in Sweep.open(path).cells] == meaning
+def test_a_sweep_keeps_its_results_and_takes_more_seeds(path, meaning, tmp_path):
+    sweep = Experiment.open(shutil.copytree(path, tmp_path / path.name))
+    assert [[cell.variant.point, cell.result.metrics] for cell in sweep.cells] == meaning
+    sweep.redesigned(sweep.design.changed(seeds=2))
+    *_, last = train_experiment(sweep.folder)
+    cells = last.experiment.cells
+    assert [[cell.variant.point, cell.result.metrics] for cell in cells[::2]] == meaning
+    assert last.experiment.done == 2 * len(meaning)

@@ -1,6 +1,6 @@
 """A Chart as a pyqtgraph plot: pyqtgraph lays out the axes, and zooms and pans along x."""
 
-from math import floor, log10
+from math import ceil, floor, log10
 from typing import Any
 
 import numpy as np
@@ -78,7 +78,7 @@ class ChartItem(pg.GraphicsWidget):
         self._bottom.setTicks([list(enumerate(chart.categories))] if chart.categories else None)
         for axis in self._left, self._bottom:
             axis.setTextPen(colours.muted)
-            axis.setVisible(not chart.blank)
+            axis.setVisible(not (chart.blank or (chart.rows and axis is self._left)))
         self._arrange()
 
     def read(self, point: QPointF) -> Readout | None:
@@ -111,6 +111,8 @@ class ChartItem(pg.GraphicsWidget):
         self._traces = traces(chart, span, max(columns, 60))
         heights = y_extent(chart, self._traces, span)
         ticks = max((text_width(number(v)) for v in self._left.places(heights, tall)), default=0)
+        if chart.rows:
+            ticks = min(max(map(text_width, chart.rows)) + 4, 0.4 * width)
         left = MARGIN + (ROW if chart.y_label else 0) + 8 * (max(ticks, 24) // 8 + 1)
         box = QRectF(left, top, max(width - left - 2 * MARGIN, 10), tall)
         self._frame = marks.Frame(box, span, heights)
@@ -176,6 +178,7 @@ class ChartItem(pg.GraphicsWidget):
         beside = QRectF(MARGIN - 3, box.top() - 8, ROW, box.height() + 32)
         write_upward(painter, beside.translated(0, -8), chart.y_label, colours.muted)
         self._paint_grid(painter)
+        self._paint_rows(painter)
         painter.save()
         painter.setClipRect(
             box.adjusted(-1, -2, 2, 1),
@@ -192,14 +195,24 @@ class ChartItem(pg.GraphicsWidget):
 
     def _paint_grid(self, painter: QPainter) -> None:
         frame, box = self._frame, self._frame.box
-        for value in self._left.places(frame.y_range, box.height()):
-            line = QRectF(box.left(), floor(frame.down(value)), box.width(), 1)
+        levels = -np.arange(len(self.chart.rows))
+        for value in levels if len(levels) else self._left.places(frame.y_range, box.height()):
+            line = QRectF(box.left(), floor(frame.down(float(value))), box.width(), 1)
             painter.fillRect(line, QColor(self._colours.grid))
         edge = QColor(self._colours.border)
         painter.fillRect(QRectF(box.left(), box.bottom(), box.width(), 1), edge)
         for value in self._bottom.places(frame.x_range, box.width()):
             if not self.chart.categories:
                 painter.fillRect(QRectF(floor(frame.across(value)), box.bottom(), 1, 4), edge)
+
+    def _paint_rows(self, painter: QPainter) -> None:
+        rows, box = self.chart.rows, self._frame.box
+        left = MARGIN + ROW * bool(self.chart.y_label)
+        for row in range(0, len(rows), max(ceil(12 * len(rows) / box.height()), 1)):
+            place = QRectF(
+                left, float(self._frame.down(-row)) - ROW / 2, box.left() - left - 6, ROW
+            )
+            write(painter, place, rows[row], self._colours.text, Align.AlignRight)
 
     def _paint_rules(self, painter: QPainter) -> None:
         frame, box, muted = self._frame, self._frame.box, self._colours.muted

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 import numpy as np
 
+from studio.experiments.tables import Rows
 from studio.render.colours import Colours
 from studio.task import SOLVED, Array
 
 type Ink = str | int
 """The name of a colour token, such as "accent" or "landed", or an index into the series."""
-
-type Rows = Sequence[Sequence[object]]
 
 
 def ink(colours: Colours, name: Ink) -> str:
@@ -39,14 +39,16 @@ class Line(Series):
     _: KW_ONLY
     width: float = 1.6
     faint: bool = False
-    """For raw values behind a smoother line. Its outliers may fall off the chart."""
+    """For raw values behind a smoother line."""
     dashed: bool = False
     spread: Array | None = None
-    """A standard deviation, drawn as a band on either side."""
+    """Drawn as a band on either side."""
+    band: Literal["sd", "ci95"] = "sd"
+    """What the spread is. The title tells of a 95% interval, which every line then has."""
 
     @property
     def legend(self) -> str:
-        return self.label if self.spread is None else f"{self.label} ± sd"
+        return self.label if self.spread is None or self.band != "sd" else f"{self.label} ± sd"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,14 @@ class Bars(Series):
 class Dots(Series):
     _: KW_ONLY
     size: float = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class Means(Dots):
+    """For a chart of rows: each is an upright stroke, with a bar across its interval."""
+
+    _: KW_ONLY
+    ci95: Array
 
 
 @dataclass(frozen=True)
@@ -92,6 +102,8 @@ class Chart:
     y_range: tuple[float, float] | None = None
     categories: Sequence[str] = ()
     """Names for x = 0, 1, 2 and so on, in place of numbers."""
+    rows: Sequence[str] = ()
+    """Names for y = 0, -1, -2 and so on."""
     empty: str = ""
     """What to say while there is nothing to draw."""
     table: Rows | None = None

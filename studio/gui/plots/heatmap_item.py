@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 
 from studio.gui.plots.figure import Heatmap, Spot, number
 from studio.gui.plots.lettering import (
@@ -23,6 +23,7 @@ from studio.render.colours import DARK, LIGHT, Colours, rgb
 
 _SCALE = 62  # pixels kept for the colour scale
 _TOP = 30
+_MOST_DRAWN = 600  # cells that are drawn one by one, with their values
 
 
 class HeatmapItem(pg.GraphicsWidget):
@@ -74,7 +75,7 @@ class HeatmapItem(pg.GraphicsWidget):
     def _arrange(self) -> None:
         heatmap = self._map
         count, rows, columns = heatmap.values.shape
-        self._names = min(max(map(text_width, heatmap.rows)), 110) + 8
+        self._names = min(text_width(max(heatmap.rows, key=len)), 110) + 8
         left, above = MARGIN + ROW * bool(heatmap.y_label), ROW * any(heatmap.panels)
         width, height = self.size().width() - left - _SCALE, self.size().height() - _TOP - 4
 
@@ -109,8 +110,11 @@ class HeatmapItem(pg.GraphicsWidget):
         for panel, grid in enumerate(self._grids):
             self._paint_labels(painter, panel, grid)
         notes = dict(heatmap.notes)
-        for spot in np.ndindex(heatmap.values.shape):
-            self._paint_cell(painter, spot, notes.get(spot, ""))
+        if heatmap.values.size > _MOST_DRAWN:
+            self._paint_pictures(painter)
+        else:
+            for spot in np.ndindex(heatmap.values.shape):
+                self._paint_cell(painter, spot, notes.get(spot, ""))
         if heatmap.ringed:
             painter.setPen(QPen(QColor(colours.text), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -122,7 +126,7 @@ class HeatmapItem(pg.GraphicsWidget):
         above = QRectF(grid.left(), grid.top() - ROW - 1, grid.width(), ROW)
         write(painter, above, heatmap.panels[panel], self._colours.text)
         first = self.cell((panel, 0, 0))
-        every = ceil(min(max(map(text_width, heatmap.columns)) + 6, 40) / first.width())
+        every = ceil(min(text_width(max(heatmap.columns, key=len)) + 6, 40) / first.width())
         for column in range(0, len(heatmap.columns), every):
             middle, wide = self.cell((panel, 0, column)).center().x(), first.width() * every
             box = QRectF(middle - wide / 2, grid.bottom() + 1, wide, ROW)
@@ -140,6 +144,18 @@ class HeatmapItem(pg.GraphicsWidget):
         if grid.left() == self._grids[0].left():
             box = QRectF(MARGIN - 3, grid.top() - ROW, ROW, grid.height() + 2 * ROW)
             write_upward(painter, box, heatmap.y_label, muted)
+
+    def _paint_pictures(self, painter: QPainter) -> None:
+        """Each panel as an image with a pixel for each cell."""
+        colours, (low, high) = self._colours, self._limits or (0.0, 0.0)
+        shades = [*(rgb(colours.graded(step / 127)) for step in range(128)), rgb(colours.grid)]
+        values = self._map.values
+        shares = ((values - low) / (high - low)).clip(0, 1) if high > low else values * 0 + 0.5
+        pixels = np.array(shades, np.uint8)[np.nan_to_num(shares * 127, nan=128).astype(int)]
+        _, rows, columns = values.shape
+        for grid, panel in zip(self._grids, pixels, strict=True):
+            picture = QImage(panel.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
+            painter.drawImage(grid, picture.scaled((grid.size() * 2).toSize()))
 
     def _paint_cell(self, painter: QPainter, spot: Spot, note: str) -> None:
         value, box, colours = self._map.values[spot], self.cell(spot), self._colours

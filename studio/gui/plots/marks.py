@@ -11,7 +11,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from studio.gui.plots.figure import Bars, Dots, Line, Series, ink
+from studio.gui.plots.figure import Bars, Dots, Line, Means, Series, ink
 from studio.gui.plots.thinning import Range, Trace
 from studio.render.colours import Colours, mixed
 from studio.task import Array
@@ -87,7 +87,9 @@ def paint_points(
 ) -> None:
     """`quick` draws a line as separate strokes, which spares Qt seconds of joining a noisy one."""
     series, colour = trace.series, QColor(series_colour(trace.series, colours))
-    if isinstance(series, Dots) or (isinstance(series, Line) and len(trace.x) == 1):
+    if isinstance(series, Means):
+        _paint_means(painter, frame, series, colour)
+    elif isinstance(series, Dots) or (isinstance(series, Line) and len(trace.x) == 1):
         radius = series.size / 2 if isinstance(series, Dots) else 2.5
         colour.setAlphaF(0.85)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -113,6 +115,17 @@ def paint_points(
             painter.drawLines(*strokes.drawargs())
         else:
             painter.drawPolyline(frame.polygon(trace.x, trace.y))
+
+
+def _paint_means(painter: QPainter, frame: Frame, means: Means, colour: QColor) -> None:
+    reach = min(8.0, 0.4 * abs(float(frame.down(1) - frame.down(0))))
+    wash = QColor(colour)
+    wash.setAlphaF(0.22)
+    ci95 = np.nan_to_num(means.ci95)
+    columns = (*(frame.across(means.x + side * ci95) for side in (-1, 0, 1)), frame.down(means.y))
+    for left, x, right, y in zip(*(column.tolist() for column in columns), strict=True):
+        painter.fillRect(QRectF(left, y - reach, right - left, 2 * reach), wash)
+        painter.fillRect(QRectF(x - 1, y - reach, 2, 2 * reach), colour)
 
 
 def paint_key(painter: QPainter, middle: QPointF, series: Series, colours: Colours) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from studio.gui.plots.figure import Bars, Chart, Dots, Line, Series, Spot, number
+from studio.gui.plots.figure import Bars, Chart, Dots, Line, Means, Series, Spot, number
 from studio.gui.plots.marks import Frame
 
 REACH = 12  # pixels within which a dot is picked
@@ -47,12 +47,15 @@ def _nearest_dot(chart: Chart, frame: Frame, point: QPointF) -> Readout | None:
         distances = np.nan_to_num(np.hypot(across - point.x(), down - point.y()), nan=np.inf)
         if distances[index := int(distances.argmin())] < reach:
             reach, x = distances[index], float(dots.x[index])
-            found = Readout(
-                Pick(x, dots, index),
-                f"{chart.x_label} {number(x)}",
-                [(dots, f"{dots.label or chart.y_label}  {number(dots.y[index])}")],
-                marker=QPointF(across[index], down[index]),
-            )
+            heading = f"{chart.x_label} {number(x)}"
+            text = f"{dots.label or chart.y_label}  {number(dots.y[index])}"
+            if chart.rows:
+                heading, text = chart.rows[round(-dots.y[index])], heading
+            if isinstance(dots, Means):
+                known = np.isfinite(ci95 := dots.ci95[index])
+                text = f"Mean {number(x)}" + (f" ± {number(ci95)}" if known else "")
+            marker = QPointF(across[index], down[index])
+            found = Readout(Pick(x, dots, index), heading, [(dots, text)], marker)
     return found
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from studio.gui.plots.figure import Area, Bars, Chart, Dots, Line, Series
+from studio.gui.plots.figure import Area, Bars, Chart, Dots, Line, Means, Series
 from studio.task import Array
 
 type Range = tuple[float, float]
@@ -85,30 +85,49 @@ def x_extent(chart: Chart) -> Range:
     if chart.categories:
         return -0.5, len(chart.categories) - 0.5
     ends = [rule.value for rule in chart.rules if rule.vertical]
+    intervals: list[float] = []
     for series in (series for series in chart.series if len(series.x)):
         margin = series.width * 0.6 if isinstance(series, Bars) else 0.0
         ends += [np.nanmin(series.x) - margin, np.nanmax(series.x) + margin]
+        if isinstance(series, Means):
+            intervals += _reach(series.x, series.ci95)
     continuous = any(isinstance(series, Line | Area) for series in chart.series)
-    return _padded(ends, 0.0 if continuous else 0.03)
+    return _padded(_with_intervals(ends, intervals), 0.0 if continuous else 0.03)
 
 
 def y_extent(chart: Chart, drawn: Sequence[Trace], span: Range) -> Range:
+    """It holds every point whatever the pixels, so an export shows what the screen does."""
     if chart.y_range:
         return chart.y_range
+    if chart.rows:
+        return 0.5 - len(chart.rows), 0.5
     ends = [rule.value for rule in chart.rules if not rule.vertical]
+    intervals: list[float] = []
     for trace in drawn:
-        y = trace.y[(trace.x >= span[0]) & (trace.x <= span[1])]
-        if not len(y):
+        line = trace.series if isinstance(trace.series, Line) else None
+        x, y = (line.x, line.y) if line else (trace.x, trace.y)
+        if not (seen := (x >= span[0]) & (x <= span[1]) & np.isfinite(y)).any():
             continue
-        faint = isinstance(trace.series, Line) and trace.series.faint
-        ends += [np.sort(y)[len(y) // 50] if faint else y.min(), y.max()]
-        if trace.fill:
-            x, low, high = trace.fill
-            if (seen := (x >= span[0]) & (x <= span[1])).any():
-                wild = seen.sum() // 20 * isinstance(trace.series, Line)  # of a band's spikes
-                ends += [np.sort(low[seen])[wild], np.sort(high[seen])[-1 - wild]]
-    bottom, top = _padded(ends, 0.06)
-    return (0.0 if ends and min(ends) == 0 else bottom), top
+        ends += [y[seen].min(), y[seen].max()]
+        if line and line.spread is not None:
+            (ends if line.band == "sd" else intervals).extend(_reach(y[seen], line.spread[seen]))
+        elif trace.fill:
+            ends += [trace.fill[1][seen].min(), trace.fill[1][seen].max()]
+    bottom, top = _padded(_with_intervals(ends, intervals), 0.06)
+    return (0.0 if ends and min(ends) == 0 == min([0, *intervals]) else bottom), top
+
+
+def _reach(middles: Array, spread: Array) -> list[float]:
+    spread = np.nan_to_num(spread)
+    return [(middles - spread).min(), (middles + spread).max()]
+
+
+def _with_intervals(ends: list[float], intervals: list[float]) -> list[float]:
+    """An interval over two runs can dwarf the data. It gets half their span more each way."""
+    if not intervals:
+        return ends
+    room = (max(ends) - min(ends)) / 2 or np.inf
+    return [*ends, *np.clip(intervals, min(ends) - room, max(ends) + room)]
 
 
 def _padded(ends: Sequence[float], share: float) -> Range:

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from studio.errors import InputError
 from studio.gui.boxes import hbox, vbox
-from studio.gui.figures.grid import cell_table, cells_at, sweep_heatmap, winner_of
 from studio.gui.plots.figure import Chart, Spot
 from studio.gui.plots.plot import Plot
 from studio.gui.sweeps.axes import AxesEditor
+from studio.gui.sweeps.heatmap import cell_table, cells_at, sweep_heatmap, winner_of
 from studio.gui.sweeps.model import Sweeping
 from studio.gui.training.form import Form
 from studio.gui.training.state import State
@@ -119,7 +119,9 @@ class SweepTab(QWidget):
         sweep = self.sweeping.sweep
         self._sources = [("New sweep of the form's settings", None)]
         self._sources += [
-            (f"New sweep: {name}", read_grid(path)) for name, path in bundled_grids().items()
+            (f"New sweep: {name}", read_grid(path))
+            for name, path in bundled_grids().items()
+            if name == "q-study"
         ]
         if self._file not in [source for _, source in self._sources]:
             self._sources.append(("New sweep of the opened grid", self._file))

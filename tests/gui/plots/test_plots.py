@@ -20,7 +20,7 @@ from studio.gui.plots.marks import Frame, paint_points
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.style import Style
 from studio.gui.plots.table import csv_bytes
-from studio.gui.plots.thinning import Trace, traces
+from studio.gui.plots.thinning import Trace, traces, y_extent
 from studio.render.colours import LIGHT
 
 X = np.arange(1.0, 201)
@@ -79,6 +79,16 @@ def test_any_label_stays_text(qapp, label):
     assert label in "".join(text.text or "" for text in texts) or not label.isascii()
     header = next(csv.reader(io.StringIO(csv_bytes(chart).decode("utf-8-sig"))))
     assert header[1] in (label, f"'{label}") and not header[1].startswith(("=", "+", "@"))
+
+
+@pytest.mark.parametrize("columns", [60, 600, 6000])
+def test_every_point_and_band_is_in_range_at_any_size(columns):
+    x, y = np.arange(5000.0), np.random.default_rng(0).normal(size=5000)
+    y[77] = -500
+    faint, banded = Line("", x, y, faint=True), Line("", x, np.zeros(5000), spread=abs(y))
+    for line in faint, banded:
+        chart = Chart("", series=[line])
+        assert y_extent(chart, traces(chart, (0, 4999), columns), (0, 4999))[0] < -500
 
 
 def test_csv_has_every_point_and_no_nan():

@@ -1,0 +1,1 @@
+"""The Experiments tab: set one up, watch it train, and decide."""
