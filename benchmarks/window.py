@@ -96,9 +96,9 @@ def train_headless(preset: str, engine: str, iterations: int) -> dict[str, float
 
     run = create_run(endless(preset, engine).changed({"iterations": iterations}))
     for event in session.train(run):
-        if isinstance(event, session.Started):
+        if isinstance(event, Started):
             began = time.perf_counter()
-        elif isinstance(event, session.Iterated):
+        elif isinstance(event, Iterated):
             ended = time.perf_counter()
     return {"seconds": ended - began}
 

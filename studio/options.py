@@ -212,12 +212,12 @@ def _describe(key: str, field: Any) -> Option:
     kind = kinds[get_origin(annotation) or annotation]
     return Option(
         key=key,
-        title=field.title,
-        help=field.description,
+        title=field.title or key.replace("_", " ").capitalize(),
+        help=field.description or "",
         kind=kind,
         default=field.default,
         whole=kind == "int" or (kind == "list" and _item_type(annotation) is int),
-        **field.json_schema_extra,
+        **(field.json_schema_extra or option(None, "", "").json_schema_extra),
         optional=optional,
         choices=get_args(annotation) if kind == "choice" else (),
         bounds={

@@ -14,6 +14,8 @@ from multiprocessing import Pipe, connection
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from studio import consent
+
 FLAG = "--worker"
 """The self-contained app has no other Python than itself, and becomes a worker on this argument."""
 
@@ -26,6 +28,7 @@ class Worker:
         with theirs:
             self._process = _start(theirs.fileno())
         self._finalize = weakref.finalize(self, _end, self._process)
+        self.connection.send(consent.allowed())
         self.connection.send(serve)
 
     @property
@@ -82,6 +85,7 @@ def main() -> None:
     sys.stdout = sys.stderr  # The parent's stdout may be for JSON alone.
     line = getattr(connection, "PipeConnection", Connection)(int(sys.argv[-1]))
     with suppress(EOFError, ConnectionError):
+        consent.allow(*line.recv())
         line.recv()(line)
 
 

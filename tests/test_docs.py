@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from studio.cli.reference import reference
 from studio.experiments.design import read_design
-from studio.task import Task
+from studio.files import resource
 from tests.formats import samples
 
 ROOT = Path(__file__).parent.parent
@@ -36,6 +37,7 @@ def test_commands(page, tmp_path):
     layers = samples.flying_layers("tanh")
     (tmp_path / "ppo-LunarLander-v2.zip").write_bytes(samples.sb3(samples.ppo_state(layers)))
     (tmp_path / "checkpoint.pth").write_bytes(samples.torch_zip(samples.state_dict(layers)))
+    shutil.copytree(resource("templates"), tmp_path, dirs_exist_ok=True)
     for words in commands(page):
         trains = words[0] in ("train", "sweep", "resume")
         if trains and not {"--iterations", "--until"} & set(words):  # Whole budgets take minutes.
@@ -44,7 +46,15 @@ def test_commands(page, tmp_path):
         assert "--out" not in words or (tmp_path / words[words.index("--out") + 1]).exists()
 
 
-@pytest.mark.parametrize("snippet", blocks("commands.md", "python"), ids=["policy", "vector"])
+SNIPPETS = [
+    code
+    for page in PAGES
+    if page not in ("own-code.md", "experiments.md")
+    for code in blocks(page, "python")
+]
+
+
+@pytest.mark.parametrize("snippet", SNIPPETS, ids=range(len(SNIPPETS)))
 def test_snippets(snippet, tmp_path):
     python("-c", snippet, folder=tmp_path)
 
@@ -55,14 +65,10 @@ def test_the_experiments_snippet(tmp_path):
     assert "population 64" in (tmp_path / "sizes.md").read_text("utf-8")
 
 
-def test_the_example_trainer_learns(fast):
-    (source,), module = blocks("architecture.md", "python"), {}
-    exec(source, module)
-    trainer = module["Search"](module["SearchOptions"](), Task(), 0)
-    first = step = trainer.step(trainer.start(fast), 0, fast)
-    for iteration in range(1, 20):
-        step = trainer.step(step.state, iteration, fast)
-    assert step.generation.fitness.mean() > first.generation.fitness.mean()
+def test_the_examples_of_own_code_are_the_templates():
+    templates = [path.read_text("utf-8") for path in sorted(resource("templates").glob("*.py"))]
+    assert blocks("own-code.md", "python") == templates
+    assert all(len(text.splitlines()) < 40 for text in templates)
 
 
 def test_configs(tmp_path):

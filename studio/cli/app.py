@@ -59,4 +59,6 @@ def _open_window(arguments: list[str]) -> None:
         from studio.typed import check_name
 
         check_name("command or file", arguments[0], [*COMMANDS, *bundled_pilots()])
-    import_module("studio.cli.window").open_window(arguments)
+    if "--run-code" in arguments:
+        import_module("studio.consent").allow(None)
+    import_module("studio.cli.window").open_window([a for a in arguments if a != "--run-code"])

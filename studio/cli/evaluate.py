@@ -6,9 +6,10 @@ import typer
 
 from studio.cli import flags
 from studio.cli.reading import open_as_told, with_reading_flags
-from studio.cli.terminal import compile_first, progress_bar, report
+from studio.cli.terminal import compile_first, report
 from studio.lab.evaluation import Estimate, evaluate_in_parts
 from studio.lab.setup import make_engine
+from studio.progress_bar import progress_bar
 from studio.seeds import TEST_EPISODES
 from studio.sim.engine import NEVER
 from studio.task import Episodes, Outcome

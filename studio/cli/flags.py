@@ -5,17 +5,28 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from studio import consent
 from studio.errors import InputError
 from studio.typed import as_key
 
 PilotPath = Annotated[
     str,
     Argument(
-        metavar="PATH", help="A genome, a run folder, a policy file or a bundled pilot's name."
+        metavar="PATH",
+        help="A genome, a run folder, a policy file, a .py pilot or a bundled pilot's name.",
     ),
 ]
 Threads = Annotated[int | None, Option(min=1, max=256, help="Cores to use. All, by default.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+RunCode = Annotated[
+    bool,
+    Option(
+        "--run-code",
+        help="Run the Python files that you, a config or a run name. Only if you trust them.",
+        callback=lambda given: given and consent.allow(None),
+        is_eager=True,
+    ),
+]
 
 _RANGED = "X|LOW..HIGH"
 Gravity = Annotated[
@@ -35,6 +46,10 @@ Patience = Annotated[
 ]
 
 Preset = Annotated[str | None, Option(help="See `lander-studio presets`. The default is ga.")]
+Trainer = Annotated[
+    str | None, Option(metavar="FILE.py|NAME", help="A trainer of your own, or an installed one.")
+]
+Reward = Annotated[str | None, Option(metavar="FILE.py", help="A reward function of your own.")]
 Actions = Annotated[str | None, Option(metavar="discrete|continuous", help="Which lander.")]
 Engine = Annotated[str | None, Option(metavar="fast|gymnasium", help="What to train on.")]
 Seed = Annotated[
@@ -47,7 +62,7 @@ Assignments = Annotated[
 
 WORLD = ("gravity", "wind", "wind_power", "turbulence")
 STOP = ("iterations", "episodes", "steps", "max_seconds", "until", "patience")
-TRAINING = ("preset", "actions", "engine", "seed", *WORLD, *STOP)
+TRAINING = ("preset", "trainer", "reward", "actions", "engine", "seed", *WORLD, *STOP)
 
 
 def given(parameters: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

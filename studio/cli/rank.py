@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from studio.cli import flags
-from studio.cli.terminal import progress_bar, report, say
+from studio.cli.terminal import report, say
 from studio.errors import StudioError
 from studio.experiments import ranking
 from studio.experiments.pages import leaderboard_bytes
 from studio.experiments.tables import as_text, check_format
 from studio.files import write_file
 from studio.lab.exports import check_export
+from studio.progress_bar import progress_bar
 from studio.seeds import TEST_EPISODES
 from studio.task import Task
 
@@ -34,6 +35,7 @@ def rank(
     turbulence: flags.Turbulence = None,
     out: Annotated[Path | None, typer.Option(help="A .csv, .html, .md or .tex file.")] = None,
     threads: flags.Threads = None,
+    run_code: flags.RunCode = False,
     as_json: flags.Json = False,
 ) -> None:
     """Fly pilots on the same episodes of one world, the standard one unless told otherwise."""

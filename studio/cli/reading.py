@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from studio.cli.flags import RunCode
 from studio.formats.reading import Reading, Unclear
 from studio.lab.pilots import open_pilot
 from studio.options import Option
@@ -22,7 +23,7 @@ def _placeholder(option: Option) -> str:
 
 
 def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Add a flag for each option of a `Reading`. `open_as_told` finds them in the context."""
+    """Add a flag for each option of a `Reading`, for `open_as_told`, and `--run-code`."""
     flags = [
         inspect.Parameter(
             option.key,
@@ -37,10 +38,15 @@ def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
         )
         for option in Reading.declared()
     ]
+    flags.append(
+        inspect.Parameter(
+            "run_code", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=RunCode
+        )
+    )
 
     @wraps(command)
     def extended(**values: Any) -> None:
-        command(**{key: values[key] for key in values if key not in Reading.model_fields})
+        command(**{key: values[key] for key in values if key in signature.parameters})
 
     signature = inspect.signature(command)
     extended.__signature__ = signature.replace(  # type: ignore[attr-defined]

@@ -9,11 +9,12 @@ import typer
 
 from studio.cli import flags
 from studio.cli.reading import open_as_told, with_reading_flags
-from studio.cli.terminal import compile_first, progress_bar
+from studio.cli.terminal import compile_first
 from studio.errors import InputError
 from studio.lab.evaluation import MAX_SEED
 from studio.lab.exports import check_export
 from studio.lab.pilots import locate
+from studio.progress_bar import progress_bar
 from studio.render.colours import THEMES
 from studio.render.panel import Panel, ending
 from studio.render.video import check_video, write_video

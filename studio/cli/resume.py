@@ -26,6 +26,7 @@ def resume(
     seeds: Annotated[int | None, typer.Option(help="Give an experiment this many in all.")] = None,
     threads: flags.Threads = None,
     cluster: Cluster = None,
+    run_code: flags.RunCode = False,
     as_json: flags.Json = False,
 ) -> None:
     """Go on with a run or an experiment. A finished one needs a larger budget, or more seeds."""

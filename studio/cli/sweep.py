@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from studio.cli import flags
-from studio.cli.terminal import compile_first, halt_on_interrupt, paused, progress_bar, report, say
+from studio.cli.terminal import compile_first, halt_on_interrupt, paused, report, say
 from studio.errors import Halted, StudioError
 from studio.experiments.design import Design, read_design, ready_designs
 from studio.experiments.experiment import Cell, Experiment
@@ -15,6 +15,7 @@ from studio.experiments.grouping import compare_experiment
 from studio.experiments.labels import duration
 from studio.experiments.summaries import summary_text
 from studio.experiments.training import train_experiment
+from studio.progress_bar import progress_bar
 from studio.sim.engine import Halt
 from studio.typed import split_axis
 
@@ -35,6 +36,8 @@ def sweep(
     ] = None,
     seeds: Annotated[int | None, typer.Option(help="Runs of each variant.")] = None,
     preset: flags.Preset = None,
+    trainer: flags.Trainer = None,
+    reward: flags.Reward = None,
     actions: flags.Actions = None,
     engine: flags.Engine = None,
     gravity: flags.Gravity = None,
@@ -52,6 +55,7 @@ def sweep(
     patience: flags.Patience = None,
     threads: flags.Threads = None,
     cluster: Cluster = None,
+    run_code: flags.RunCode = False,
     as_json: flags.Json = False,
 ) -> None:
     """Run an experiment: variants times seeds, on all cores."""

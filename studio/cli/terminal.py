@@ -3,17 +3,13 @@
 import json
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from math import inf
 from pathlib import Path
-from time import monotonic
 from typing import Any, Literal, NoReturn
 
 from studio.lab.warmup import ensure_compiled, is_compiled
 from studio.sim.engine import Halt
-
-LOG_SECONDS = 2.0  # between lines of progress, where stderr is not a terminal
 
 
 def say(text: str) -> None:
@@ -45,27 +41,3 @@ def halt_on_interrupt() -> Iterator[Halt]:
     finally:
         for number, handler in zip(signals, before, strict=True):
             signal.signal(number, handler)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """Yields a function that takes the share done and a line of status."""
-    if not sys.stderr.isatty():
-        logged = -inf
-
-        def log(done: float, status: str) -> None:
-            nonlocal logged
-            if monotonic() - logged > LOG_SECONDS:
-                logged = monotonic()
-                say(f"{done:4.0%} {status}")
-
-        yield log
-        return
-
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
-    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=1.0)
-        yield lambda done, status: bar.update(task, completed=done, description=status)

@@ -7,13 +7,15 @@ from typing import Annotated
 import typer
 
 from studio.cli import flags
-from studio.cli.terminal import compile_first, halt_on_interrupt, paused, progress_bar, report, say
+from studio.cli.terminal import compile_first, halt_on_interrupt, paused, report, say
 from studio.errors import Halted
 from studio.lab import session
 from studio.lab.budget import Settings
 from studio.lab.config import make_config, read_config
+from studio.lab.events import Iterated, Started, Stopped
 from studio.lab.run import Run
 from studio.lab.setup import create_run, make_trainer
+from studio.progress_bar import progress_bar
 from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.task import SOLVED
@@ -23,6 +25,8 @@ def train(
     context: typer.Context,
     config: Annotated[Path | None, typer.Argument(help="A TOML file of settings.")] = None,
     preset: flags.Preset = None,
+    trainer: flags.Trainer = None,
+    reward: flags.Reward = None,
     actions: flags.Actions = None,
     engine: flags.Engine = None,
     gravity: flags.Gravity = None,
@@ -39,6 +43,7 @@ def train(
     until: flags.Until = None,
     patience: flags.Patience = None,
     threads: flags.Threads = None,
+    run_code: flags.RunCode = False,
     as_json: flags.Json = False,
 ) -> None:
     """Train a pilot, then test its champion on real Gymnasium."""
@@ -82,20 +87,15 @@ def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt
     paused(run.folder)
 
 
-def _follow(run: Run, stop: Settings, threads: int | None, halt: Halt) -> session.Stopped:
+def _follow(run: Run, stop: Settings, threads: int | None, halt: Halt) -> Stopped:
     with progress_bar() as show:
         for event in session.train(run, stop, threads, halt):
-            if isinstance(event, session.Started):
-                trainer = make_trainer(event.config)
-                say(f"{event.config.preset}: {trainer.summary}")
+            if isinstance(event, Started):
+                config = event.config
+                say(f"{config.preset}: {make_trainer(config).summary}")
                 if event.progress.ended:
                     say("This run has finished. Give it a larger budget to train it further.")
-            elif isinstance(event, session.Iterated):
-                show(
-                    event.done,
-                    f"{trainer.unit} {event.progress.iteration:,}, champion "
-                    f"{event.progress.validation:.0f} (validation), "
-                    f"{event.seconds_left:.0f} s left",
-                )
-    assert isinstance(event, session.Stopped)
+            elif isinstance(event, Iterated):
+                show(event.done, event.status(config))
+    assert isinstance(event, Stopped)
     return event

@@ -9,6 +9,7 @@ from time import monotonic
 from studio.experiments.results import Result, measure
 from studio.lab import session
 from studio.lab.config import Config
+from studio.lab.events import Iterated
 from studio.lab.run import Run, is_run
 from studio.lab.setup import create_run
 from studio.sim.engine import Halt
@@ -39,7 +40,7 @@ def train_cell(
     reported = -inf
     with closing(session.train(run, stop, threads, halt)) as events:
         for event in events:
-            if isinstance(event, session.Iterated) and monotonic() - reported > REPORT_SECONDS:
+            if isinstance(event, Iterated) and monotonic() - reported > REPORT_SECONDS:
                 reported = monotonic()
                 yield Advanced(event.done, event.seconds_left)
     halt.check()

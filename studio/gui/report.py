@@ -16,7 +16,7 @@ from studio.gui.figures.record import Record, shown, with_world
 from studio.gui.plots.export import Style, svg_bytes
 from studio.gui.plots.figure import Chart
 from studio.gui.training.timeline import moment
-from studio.lab.config import dump_settings, presets
+from studio.lab.config import dump_settings
 from studio.lab.evaluation import Estimate, evaluate
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
@@ -59,7 +59,7 @@ def page(findings: Findings) -> str:
     settings = config.settings()
     words = {
         "name": record.name,
-        "about": presets()[config.preset].description,
+        "about": config.defaults.description,
         "policy": f"{findings.champion.policy.summary}, {config.task.actions} lander",
         "score_label": with_world("Gymnasium score", config.task.world_label),
         "score": str(estimate),

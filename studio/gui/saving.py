@@ -21,7 +21,6 @@ from studio.gui.workspace import Workspace
 from studio.lab.config import dump_settings, make_config
 from studio.lab.pilots import save_pilot
 from studio.policy import Network
-from studio.trainers import TRAINERS
 
 
 class Saver(QObject):
@@ -74,7 +73,7 @@ class Saver(QObject):
         content = dump_genome(replace(pilot, notes=()))
         folder = data_folder() / "ancestors" / f"{crc32(content):08x}"
         path, draft = folder / (file_stem(pilot.name) + SUFFIX), workspace.form.config
-        settings = draft.settings() if draft and TRAINERS[draft.trainer].takes_ancestor else {}
+        settings = draft.settings() if draft and draft.kind.takes_ancestor else {}
         try:
             with explained("create", folder):
                 folder.mkdir(parents=True, exist_ok=True)

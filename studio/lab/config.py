@@ -5,6 +5,7 @@ Settings are one flat mapping wherever users meet them: in TOML files, `--set` a
 
 import json
 import tomllib
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any, Literal, Self
 
 import tomli_w
 
+from studio.consent import ConsentNeeded, is_code
 from studio.errors import InputError
 from studio.files import explained, resource
 from studio.lab.budget import BUDGET_KEYS, Settings, Stop, over_preset, overlay
@@ -20,14 +22,23 @@ from studio.options import Options, When, keyed, option
 from studio.task import Task
 from studio.trainers import TRAINERS
 from studio.trainers.base import TrainerOptions
-from studio.trainers.evolution import Evolution
-from studio.typed import OFF, check_name, is_off, reads_two_ways
+from studio.typed import OFF, check_name, find_name, is_off, reads_two_ways
+from studio.usercode.trainers import (
+    AnyTrainer,
+    StandIn,
+    find_trainer,
+    installed,
+    remember,
+    trainer_name,
+)
 
 DEFAULT_PRESET = "ga"
 MAX_CONFIG_BYTES = 1_000_000
-FILE_KEYS = {"start_from": "start.genome"}
-"""The settings that name a file, each with the name of a run's own copy."""
-_NAMING_KEYS = ("preset", "trainer", "start_from")
+FILE_KEYS = {"start_from": "start.genome", "reward": "reward.py", "trainer": "trainer.py"}
+"""The settings that can name a file, each with the name of a run's own copy."""
+LIVE = "python:"
+"""Begins the setting for a function or class that was passed from Python, and so is in no file."""
+_NAMING_KEYS = ("preset", "trainer", "start_from", "reward")
 
 
 class RunOptions(Options):
@@ -60,7 +71,7 @@ class RunOptions(Options):
         10,
         "Snapshot every",
         "Evolution: generations between saved copies of the fittest genome.",
-        only_if=When("in evolution", lambda s: issubclass(TRAINERS[s["trainer"]], Evolution)),
+        only_if=When("in evolution", lambda s: find_trainer(s["trainer"]).unit == "generation"),
         ge=1,
         le=10**6,
     )
@@ -77,20 +88,42 @@ class Config:
     stop: Stop
     start_from: str | None = None
     """The pilot that evolution continues from, as a path or a bundled name."""
+    reward: str | None = None
+    """The user's reward function, as the path of its file."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kind = self.kind  # A stand-in's classes exist only in this process.
+        about = kind.description.model_dump_json() if issubclass(kind, StandIn) else None
+        return _unpickled, (self.settings(), about)
+
+    @property
+    def kind(self) -> AnyTrainer:
+        """Its trainer's class, or for a user's trainer a stand-in."""
+        return find_trainer(self.trainer)
+
+    @property
+    def defaults(self) -> Preset:
+        return _preset(self.preset, self.trainer)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Those that its settings name, by key."""
+        named = {key: getattr(self, key) for key in FILE_KEYS}
+        return {k: Path(v) for k, v in named.items() if is_code(v) or (v and k == "start_from")}
 
     @property
     def groups(self) -> tuple[Options, ...]:
         return self.task, self.options, self.objective, self.stop, self.run
 
     def settings(self) -> dict[str, Any]:
-        """Every setting, as a file holds it. A budget or ancestor that is off is left out."""
+        """Every setting, as a file holds it. A budget or a file that is off is left out."""
         values = {key: getattr(self, key) for key in _NAMING_KEYS}
         for group in self.groups:
             values |= group.model_dump(mode="json")
         return {
             key: OFF if value is None else value
             for key, value in values.items()
-            if value is not None or key not in (*BUDGET_KEYS, "start_from")
+            if value is not None or key not in (*BUDGET_KEYS, *FILE_KEYS)
         }
 
     def recipe(self) -> dict[str, Any]:
@@ -104,34 +137,44 @@ class Config:
     def parse(cls, settings: Settings) -> Self:
         """From these settings alone. `make_config` lays them over their preset."""
         values = dict(settings)
-        preset, trainer, start_from = (values.pop(key, None) for key in _NAMING_KEYS)
-        trainer = check_name("trainer", trainer, TRAINERS, "trainer")
-        preset = check_name("preset", preset or trainer, presets(), "preset")
+        named, trainer, start_from, reward = (values.pop(key, None) for key in _NAMING_KEYS)
+        preset = _preset(named, trainer := trainer_name(trainer))
         if not isinstance(start_from, str | None):
             raise InputError(
                 f"Option start_from cannot be {start_from!r} (it should be a path).",
                 key="start_from",
             )
-        models: list[Any] = [RunOptions, Task, TRAINERS[trainer].Options, Objective, Stop]
+        models: list[Any] = [RunOptions, Task, find_trainer(trainer).Options, Objective, Stop]
         known = [*_NAMING_KEYS, *(key for model in models for key in model.model_fields)]
+        if taken := [key for key, count in Counter(known).items() if count > 1]:
+            raise InputError(
+                f"{trainer} has an option {taken[0]}, and so does every run. Rename it.",
+                key="trainer",
+            )
         for key in values:
-            check_name(f"{trainer} option", key, known)
+            check_name(f"{Path(trainer).name} option", key, known)
         run, task, options, objective, stop = (model.picked(values) for model in models)
         if all(getattr(stop, key) is None for key in BUDGET_KEYS):
             raise InputError(
                 "A run needs a budget: give it iterations, episodes, steps or a time limit.",
-                key=next(key for key in BUDGET_KEYS if key in presets()[preset].settings),
+                key=next(key for key in BUDGET_KEYS if key in preset.settings),
             )
-        return cls(
-            preset,
-            trainer,
-            run,
-            task,
-            options,
-            objective,
-            stop,
-            None if is_off(start_from) else start_from,
-        )
+        files = None if is_off(start_from) else start_from, _reward(reward)
+        return cls(preset.name, trainer, run, task, options, objective, stop, *files)
+
+
+def _unpickled(settings: Settings, description: str | None) -> Config:
+    if description:
+        remember(settings["trainer"], description)
+    return Config.parse(settings)
+
+
+def _reward(given: object) -> str | None:
+    if is_code(given):
+        return str(Path(str(given)).resolve())
+    if is_off(given) or str(given).startswith(LIVE):
+        return None if is_off(given) else str(given)
+    raise InputError(f"Option reward cannot be {given!r} (it should be a .py file).", key="reward")
 
 
 @dataclass(frozen=True)
@@ -152,12 +195,24 @@ def presets() -> dict[str, Preset]:
     return {preset.name: preset for preset in found}
 
 
+def _preset(name: object, trainer: str) -> Preset:
+    """A user's trainer is its own preset, called after its file."""
+    if not issubclass(kind := find_trainer(trainer), StandIn):
+        return presets()[check_name("preset", name or trainer, presets(), "preset")]
+    title = Path(str(name) if is_code(name) else trainer.removeprefix(LIVE)).name
+    settings = {"trainer": trainer, "actions": kind.landers[-1], "iterations": 100}
+    return Preset(title, kind.description.sentence, settings)
+
+
 def make_config(*layers: Settings) -> Config:
     """Lay settings over the preset that they name, and check them."""
     settings = overlay(*layers)
-    named = settings.get("preset", settings.get("trainer", DEFAULT_PRESET))
-    settings["preset"] = preset = check_name("preset", named, presets(), "preset")
-    return Config.parse(over_preset(presets()[preset].settings, settings))
+    name, trainer = settings.get("preset"), settings.get("trainer")
+    if trainer is None and not find_name(name := name or DEFAULT_PRESET, presets()):
+        is_own = is_code(name) or find_name(name, installed())
+        trainer = name if is_own else check_name("preset", name, presets(), "preset")
+    preset = _preset(name, trainer_name(trainer) if trainer else "ga")
+    return Config.parse(over_preset(preset.settings, settings) | {"preset": preset.name})
 
 
 def _real(text: str) -> float | str:
@@ -166,7 +221,7 @@ def _real(text: str) -> float | str:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """The settings in a TOML file, unchecked. A `start_from` beside the file becomes absolute."""
+    """The settings in a TOML file, unchecked. Files that they name beside it become absolute."""
     with explained("open", path), path.open("rb") as file:
         content = file.read(MAX_CONFIG_BYTES + 1)
     if len(content) > MAX_CONFIG_BYTES:
@@ -181,9 +236,13 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot open {path}: it holds no settings.")
     if isinstance(axes := settings.get("axes"), dict):
         settings["axes"] = keyed(axes)
-    name = settings.get("start_from")
-    if isinstance(name, str) and not is_off(name) and (path.parent / name).exists():
-        settings["start_from"] = str((path.parent / name).resolve())
+    for key in [*FILE_KEYS] if "trainer" in settings else [*FILE_KEYS, "preset"]:
+        name = settings.get(key)
+        is_path = is_code(name) or (
+            key == "start_from" and isinstance(name, str) and not is_off(name)
+        )
+        if is_path and (beside := path.parent / str(name)).exists():
+            settings[key] = str(beside.resolve())
     return settings
 
 
@@ -193,6 +252,8 @@ def read_config(path: Path, changes: Settings | None = None) -> Config:
         raise InputError(f"{path} has axes, so it is a sweep's config: use `lander-studio sweep`.")
     try:
         return make_config(settings, Task.with_implied(changes or {}))
+    except ConsentNeeded:
+        raise
     except InputError as error:
         raise InputError(f"With {path}: {error}", key=error.key) from error
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from studio.errors import InputError
 from studio.policy import Policy
-from studio.seeds import FIRST_VALIDATION, TEST_EPISODES
+from studio.seeds import FIRST_VALIDATION, TEST_EPISODES, Seeds
 from studio.sim.engine import NEVER, Engine, Halt
 from studio.task import Array, Episodes, Task
 
@@ -47,16 +47,7 @@ class Estimate:
         return f"{self.mean:.1f} ± {self.ci95:.1f}" if self.count > 1 else f"{self.mean:.1f}"
 
 
-def evaluate_in_parts(
-    engine: Engine,
-    policy: Policy,
-    task: Task,
-    episodes: int = TEST_EPISODES,
-    first_seed: int = 0,
-    *,
-    halt: Halt = NEVER,
-) -> Iterator[Episodes]:
-    """Fly consecutive seeds, a part at a time so that progress can be shown."""
+def checked_seeds(episodes: int, first_seed: int) -> Seeds:
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(
             f"Option episodes cannot be {episodes} (allowed: 1 to {MAX_EPISODES:,}).",
@@ -68,7 +59,20 @@ def evaluate_in_parts(
             f"{FIRST_VALIDATION - episodes}). Seeds from 2^32 on are for validation and training.",
             key="first_seed",
         )
-    seeds = first_seed + np.arange(episodes)
+    return first_seed + np.arange(episodes)
+
+
+def evaluate_in_parts(
+    engine: Engine,
+    policy: Policy,
+    task: Task,
+    episodes: int = TEST_EPISODES,
+    first_seed: int = 0,
+    *,
+    halt: Halt = NEVER,
+) -> Iterator[Episodes]:
+    """Fly consecutive seeds, a part at a time so that progress can be shown."""
+    seeds = checked_seeds(episodes, first_seed)
     size = min(engine.batch, max(episodes // 4, engine.batch // 5))
     for start in range(0, episodes, size):
         yield engine.score(task, policy, seeds[start : start + size], halt=halt)

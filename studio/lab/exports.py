@@ -7,9 +7,9 @@ from os.path import realpath
 from pathlib import Path
 
 from studio.errors import InputError
+from studio.lab.config import FILE_KEYS
 from studio.lab.names import CHAMPION
 from studio.lab.run import (
-    ANCESTOR,
     CHAMPIONS,
     CONFIG,
     EARLIER,
@@ -25,7 +25,7 @@ from studio.lab.tensor_file import PAGES
 # No export has these suffixes, so they cover checkpoints, scores, names and locks.
 _STATE = ("*.safetensors", "*.json", "*.txt", "*.lock")
 _TRAINED = (HISTORY, CHAMPIONS, "checkpoint*", ".lock", RECORD)
-_RUN_FILES = (CONFIG, HISTORY, EPISODE_LOG, CHAMPION, LAST, ANCESTOR, *_STATE)
+_RUN_FILES = (CONFIG, HISTORY, EPISODE_LOG, CHAMPION, LAST, *FILE_KEYS.values(), *_STATE)
 
 
 def check_export(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -12,6 +12,7 @@ from studio.lab.run import (
     CHAMPIONS,
     CHECKPOINTS,
     CONFIG,
+    DESCRIPTION,
     EARLIER,
     EPISODE_LOG,
     HISTORY,
@@ -23,7 +24,7 @@ from studio.lab.run import (
 from studio.lab.tensor_file import PAGES
 
 _WRITTEN = (
-    *(HISTORY, EPISODE_LOG, CHAMPION, LAST, SCORE),
+    *(DESCRIPTION, HISTORY, EPISODE_LOG, CHAMPION, LAST, SCORE),
     *(CHAMPIONS, SNAPSHOTS, EARLIER, PAGES, *CHECKPOINTS),
 )
 

@@ -15,7 +15,10 @@ def history_row(
     returns, objective = step.episodes.returns, step.episodes.objective
     if step.generation:
         objective = step.generation.fitness
-        returns = returns.reshape(len(objective), -1).mean(axis=1) if own_reward else objective
+        if not own_reward:
+            returns = objective
+        elif len(returns) % len(objective) == 0:  # Each genome's episodes lie together.
+            returns = returns.reshape(len(objective), -1).mean(axis=1)
     own = {"objective_best": float(objective.max()), "objective_mean": float(objective.mean())}
     return {
         "iteration": progress.iteration,

@@ -6,6 +6,7 @@ from os import PathLike, fsencode
 from pathlib import Path
 from typing import Any
 
+from studio.consent import allow, is_code
 from studio.errors import InputError
 from studio.files import explained, resource, write_file
 from studio.formats import onnx_export
@@ -13,6 +14,7 @@ from studio.formats.genome import KEY, SUFFIX, dump_genome, parse_genome
 from studio.formats.limits import read_file
 from studio.formats.reading import Reading, Unclear
 from studio.formats.refusals import TENSORFLOW
+from studio.halt import NEVER
 from studio.lab.names import CHAMPION, display_name
 from studio.lab.run import Run, is_run
 from studio.pilot import Pilot
@@ -20,10 +22,11 @@ from studio.policy import Policy
 from studio.sim.engine import Halt
 from studio.task import Task
 from studio.typed import find_name
+from studio.usercode.pilots import CodePolicy
 
 FILE_SUFFIXES = (
     SUFFIX, ".zip", ".pth", ".pt", ".h5", ".hdf5", ".keras", ".onnx", ".safetensors", ".npy",
-    ".npz", ".pkl", ".gz",
+    ".npz", ".pkl", ".gz", ".py",
 )  # fmt: skip
 """What pilots' files are usually called. It is their content that decides how they are read."""
 
@@ -69,6 +72,7 @@ def _file_in(folder: Path) -> Path:
 
     paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith(_LOGS)]
     files = [p for p in paths if p.suffix.lower() in FILE_SUFFIXES and not is_companion(p)]
+    files = [p for p in files if not is_code(p)] or files  # A model often lies beside its script.
     if not files and (folder / "snapshots").is_dir():  # a repository in Hugging Face's cache
         main = folder / "refs" / "main"
         current = main.read_bytes().strip() if main.is_file() else b""
@@ -149,6 +153,9 @@ def open_pilot(
         if is_run(run.folder) and not (run.folder / CHAMPION).exists() and (kept := run.champion()):
             return kept
     path, name = locate(source)
+    if is_code(path):
+        policy = CodePolicy(path, halt or NEVER)
+        return Pilot(policy, Task(actions="continuous" if policy.continuous else "discrete"), name)
     content, given = read_file(path), reading or Reading()
     header = content[8 : 8 + int.from_bytes(content[:8], "little")]
     try:
@@ -170,11 +177,14 @@ def open_pilot(
     return replace(pilot, name=name)
 
 
-def load_policy(path: str | PathLike[str], **reading: Any) -> Policy:
+def load_policy(path: str | PathLike[str], *, run_code: bool = False, **reading: Any) -> Policy:
     """The policy in any file that `open_pilot` takes, ready to call on observations.
 
     Keywords say what a foreign file leaves unsaid, such as activation="relu" or layers=(64, 64).
+    A `.py` file runs only with `run_code=True`.
     """
+    if run_code:
+        allow(locate(path)[0])
     return open_pilot(path, Reading.parse(reading)).policy
 
 

@@ -1,12 +1,13 @@
 """Checks a run's folder against its checkpoint before training goes on."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from studio.errors import InputError
 from studio.files import explained, write_file
 from studio.lab.budget import BUDGET_KEYS, Settings, Stop, has_budget
 from studio.lab.checkpoint import Checkpoint
-from studio.lab.config import FILE_KEYS, Config, dump_settings, presets, read_config, read_settings
+from studio.lab.config import FILE_KEYS, Config, dump_settings, read_settings
 from studio.lab.progress import Progress
 from studio.lab.run import CHECKPOINTS, CONFIG, Run, stored_settings
 from studio.typed import OFF
@@ -20,10 +21,9 @@ def resumed(run: Run, asked: Settings) -> tuple[Config, Checkpoint | None]:
     saved = run.checkpoint()
     if saved is None:
         _refuse_if_lost(run)
-        config, progress = read_config(run.folder / CONFIG), Progress()
-    else:
-        config, progress = run.trained_with(saved), saved.progress
-    preset = presets()[config.preset].settings if config.preset in presets() else {}
+    progress = saved.progress if saved else Progress()
+    config = run.trained_with(saved or Checkpoint(progress, None))
+    preset = config.defaults.settings
     stop = config.stop
     if saved and (edited := _edited_stop(run, config, progress)):
         stop = stop.resumed(progress, edited, preset)
@@ -79,12 +79,13 @@ def _edited_stop(run: Run, trained: Config, progress: Progress) -> Settings:
 
 def _of_same_trainer(trained: Config, written: Settings) -> dict[str, object]:
     """Another trainer would find fault with this one's options, and hide the real change."""
-    if str(written.get("trainer", trained.trainer)).lower() != trained.trainer.lower():
+    names = (Path(str(name)).name.lower() for name in (written.get("trainer"), trained.trainer))
+    if "trainer" in written and len({*names}) > 1:
         raise InputError(
             f"Option trainer cannot be {written['trainer']!r}: this run's is {trained.trainer}.",
             key="trainer",
         )
-    return dict(written)
+    return {**written, "trainer": trained.trainer}
 
 
 def _line(key: str, settings: Settings) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from studio.consent import ConsentNeeded
 from studio.errors import InputError, StudioError
 from studio.files import data_folder, write_file
 from studio.formats.genome import SUFFIX, parse_genome
@@ -28,6 +29,7 @@ from studio.lab.tables import Log, salvage
 from studio.lab.tensor_file import Damaged
 from studio.pilot import Pilot
 from studio.task import Array
+from studio.usercode.trainers import remember
 
 CONFIG = "config.toml"
 SWEEP = "sweep.toml"
@@ -38,6 +40,8 @@ LAST = f"last{SUFFIX}"
 CHAMPIONS, SNAPSHOTS, EARLIER = "champions", "snapshots", "earlier"
 CHECKPOINTS = ("checkpoint.safetensors", "checkpoint.previous.safetensors")
 SCORE = "score.json"
+DESCRIPTION = "trainer.json"
+"""Of a user's trainer, so that its run opens without running it."""
 RECORD = ".settings.json"
 """A copy of the checkpoint's settings, which outlives it."""
 
@@ -67,8 +71,7 @@ def list_runs() -> list[Run]:
 
 def stored_settings(config: Config) -> dict[str, Any]:
     """The files that it names are the run's own copies."""
-    settings = config.settings()
-    return settings | {key: name for key, name in FILE_KEYS.items() if key in settings}
+    return config.settings() | {key: FILE_KEYS[key] for key in config.files}
 
 
 @dataclass(frozen=True)
@@ -108,14 +111,20 @@ class Run:
             checkpoint = self.checkpoint(["state"]) or checkpoint
         if settings is None and (checkpoint.state or checkpoint.champion):
             settings = recovered_settings(read_settings(self.folder / CONFIG), checkpoint)
-        return self.configured(settings) if settings else read_config(self.folder / CONFIG)
+        if settings:
+            return self.configured(settings)
+        self._recall_trainer(read_settings(self.folder / CONFIG))
+        return read_config(self.folder / CONFIG)
 
     def configured(self, settings: Settings) -> Config:
         """From the whole of a run's settings. No preset has a say, since presets change."""
-        names = {key: settings[key] for key in FILE_KEYS if isinstance(settings.get(key), str)}
-        paths = {key: str((self.folder / name).resolve()) for key, name in names.items()}
+        own = (key for key, name in FILE_KEYS.items() if settings.get(key) == name)
+        settings = {**settings, **{k: str((self.folder / FILE_KEYS[k]).resolve()) for k in own}}
+        self._recall_trainer(settings)
         try:
-            return Config.parse({**settings, **paths})
+            return Config.parse(settings)
+        except ConsentNeeded:
+            raise
         except InputError as error:
             raise InputError(f"With {self.folder / CONFIG}: {error}", key=error.key) from error
 
@@ -171,6 +180,13 @@ class Run:
     def has_results(self) -> bool:
         """Whether a checkpoint was ever reached, going by what is written with one."""
         return any((self.folder / name).exists() for name in (HISTORY, CHAMPION, LAST, SCORE))
+
+    def _recall_trainer(self, settings: Settings) -> None:
+        # Without a sound description, it takes consent to get another.
+        with suppress(OSError, NameError, TypeError, ValueError):
+            remember(
+                str(settings.get("trainer")), (self.folder / DESCRIPTION).read_text("utf-8-sig")
+            )
 
     def _latest(self, parts: Collection[Part]) -> Checkpoint:
         return self.checkpoint(parts) or self._remains(parts)

@@ -1,5 +1,6 @@
 """From a config to what trains it: the trainer, the engine and a new run folder."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from studio.errors import InputError
 from studio.formats.genome import save_genome
 from studio.lab.config import Config
 from studio.lab.folders import claim_folder, locked, refuse_if_used
+from studio.lab.own_code import NO_LIVE_CODE, LiveCode, as_now_written, keep_copies
 from studio.lab.pilots import open_pilot
 from studio.lab.run import ANCESTOR, Run, runs_folder
 from studio.pilot import Pilot
@@ -14,7 +16,6 @@ from studio.policy import NetworkPolicy
 from studio.sim.engine import Engine
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine
-from studio.trainers import TRAINERS
 from studio.trainers.base import Trainer
 
 
@@ -44,17 +45,19 @@ def make_trainer(config: Config, start_from: Pilot | None = None) -> Trainer[Any
     `start_from` is the pilot that the config names, where the caller has already opened it.
     """
     ancestor = _ancestor(config, start_from)
-    return TRAINERS[config.trainer](config.options, config.task, config.run.seed, ancestor)
+    return config.kind(config.options, config.task, config.run.seed, ancestor)
 
 
-def create_run(config: Config, folder: Path | None = None) -> Run:
+def create_run(config: Config, folder: Path | None = None, live: LiveCode = NO_LIVE_CODE) -> Run:
     """A new run, under the user's data folder unless one is given. Nothing is overwritten."""
+    config = as_now_written(config, live)
     ancestor = make_trainer(config).ancestor
-    run = Run(claim_folder(folder, runs_folder(), config.preset))
+    run = Run(claim_folder(folder, runs_folder(), re.sub(r"\.py$|[^\w-]", "", config.preset)))
     refuse_if_used(run.folder)
     with locked(run.folder):
         refuse_if_used(run.folder)  # Another process may have been quicker.
         if ancestor:
             save_genome(Pilot(ancestor, config.task), run.folder / ANCESTOR)
+        keep_copies(config, live, run.folder)
         run.save_config(config)
     return run

@@ -1,6 +1,7 @@
 """What every kind of policy offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,12 +13,16 @@ from numpy.typing import ArrayLike
 from studio.errors import InputError
 from studio.files import write_file
 from studio.genome_file import SUFFIX, GenomeFile, Stored
+from studio.halt import Halt
 from studio.task import CONTINUOUS_ACTIONS, OBSERVATIONS, Array, Task
 
 INPUTS = len(OBSERVATIONS)
 
 KINDS: dict[str, type[Policy]] = {}
 """Every class that declares a `kind`, by that name."""
+
+type Steer = Callable[[Array, Array], Array]
+"""Actions for some of a fleet's landers, given their observations and their rows."""
 
 type Link = tuple[int, int, float]
 """A unit, a unit of the following layer, and the signal between them from -1 to 1."""
@@ -68,6 +73,10 @@ class Policy(ABC):
     @abstractmethod
     def summary(self) -> str:
         """What kind of policy this is, in a few words."""
+
+    def steering(self, halt: Halt) -> Steer:
+        """For one fleet. Only a policy that remembers each episode needs to tell the rows apart."""
+        return lambda observations, _: self.act(observations)
 
     def action_values(self, observations: Array) -> Array | None:
         """(n, 4): how highly it rates each discrete action, if it does."""

@@ -10,7 +10,7 @@ import numpy as np
 from studio.errors import InputError
 from studio.genome_file import Stored
 from studio.network import Layer, Network, Shape
-from studio.policy.base import INPUTS, Drawing, Link, Policy, greedy
+from studio.policy.base import INPUTS, Drawing, Link, Policy, Steer, greedy
 from studio.task import CONTINUOUS_ACTIONS, DISCRETE_ACTIONS, Array
 
 MOST_LAYERS = 4  # in a drawing
@@ -107,6 +107,9 @@ class Population:
     def act(self, observations: Array, members: Array) -> Array:
         """Greedy actions, with observation i given to network members[i]."""
         return greedy(self.shape.trace(self.weights, members, observations)[-1])
+
+    def steering(self, members: Array) -> Steer:
+        return lambda observations, rows: self.act(observations, members[rows])
 
 
 def _scaled(values: Array) -> Array:

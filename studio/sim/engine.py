@@ -1,7 +1,6 @@
 """What both engines offer: step a fleet of landers, or score policies on seeds."""
 
 import os
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from time import perf_counter
@@ -9,52 +8,19 @@ from typing import Self
 
 import numpy as np
 
-from studio.errors import Halted, InputError
+from studio.errors import InputError
+from studio.halt import NEVER as NEVER
+from studio.halt import Halt as Halt
 from studio.kernels import totals
 from studio.objective import STANDARD, Objective, RewardFunction, RewardModel
 from studio.policy import INPUTS, Policy, Population
 from studio.seeds import Seeds
 from studio.task import Array, Episodes, Outcome, Task
 
-STINT = 0.02  # seconds of work between rests
-
 
 def all_cores() -> int:
     """The cores that this process may use."""
     return os.process_cpu_count() or 1
-
-
-class Halt:
-    """Asks work on another thread to stop. Compiled loops watch `flag`."""
-
-    def __init__(self) -> None:
-        self.flag = np.zeros(1, np.uint8)
-        self.rest = 0.0
-        """Seconds that `check` sleeps for each second of work, to leave the cores to others."""
-        self._rested = perf_counter()
-        self._event = threading.Event()
-
-    def set(self) -> None:
-        self.flag[0] = 1
-        self._event.set()
-
-    def is_set(self) -> bool:
-        return self._event.is_set()
-
-    def wait(self, seconds: float) -> bool:
-        """Sleep, but wake at once when set. Returns whether it is."""
-        return self._event.wait(seconds)
-
-    def check(self) -> None:
-        if self.rest and (worked := perf_counter() - self._rested) > STINT:
-            self.wait(self.rest * min(worked, 2 * STINT))
-            self._rested = perf_counter()
-        if self.is_set():
-            raise Halted
-
-
-NEVER = Halt()
-"""For work that nothing cancels. Never set it."""
 
 
 def episodes_from(seeds: Seeds, outcomes: Array, table: Array) -> Episodes:
@@ -188,16 +154,16 @@ def checked_members(task: Task, flyer: Flyer, episodes: int, members: Array | No
     return members.astype(np.intp, copy=False)
 
 
-def chooser(task: Task, flyer: Flyer, members: Array) -> Callable[[Fleet], Array]:
+def chooser(
+    task: Task, flyer: Flyer, members: Array, halt: Halt = NEVER
+) -> Callable[[Fleet], Array]:
     """Picks greedy actions for a fleet. In a population, lander i is flown by members[i]."""
+    steer = flyer.steering(members) if isinstance(flyer, Population) else flyer.steering(halt)
 
     def choose(fleet: Fleet) -> Array:
         rows, count = fleet.flying, len(fleet.outcomes)
         actions = np.zeros((count, 2), np.float32) if task.continuous else np.zeros(count, np.intp)
-        if isinstance(flyer, Population):
-            actions[rows] = flyer.act(fleet.observations[rows], members[rows])
-        else:
-            actions[rows] = flyer.act(fleet.observations[rows])
+        actions[rows] = steer(fleet.observations[rows], rows)
         return actions
 
     return choose
@@ -261,7 +227,7 @@ class Engine(ABC):
     def _fly(
         self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
     ) -> Episodes:
-        return self._launch(task, seeds, halt, model).fly_out(chooser(task, flyer, members))
+        return self._launch(task, seeds, halt, model).fly_out(chooser(task, flyer, members, halt))
 
     def __enter__(self) -> Self:
         return self

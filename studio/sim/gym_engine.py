@@ -92,7 +92,7 @@ class GymEngine(Engine):
 
         def fly(worker: _Worker, share: Array) -> Episodes:
             fleet = _GymFleet(self, [worker], task, seeds[share], halt, model)
-            return fleet.fly_out(chooser(task, flyer, members[share]))
+            return fleet.fly_out(chooser(task, flyer, members[share], halt))
 
         self._start_workers()
         workers = self._workers[: len(seeds)]

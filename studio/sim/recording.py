@@ -54,7 +54,7 @@ def record(
     halt: Halt = NEVER,
 ) -> list[Flight]:
     """The episodes that `Engine.score` would fly, frame by frame."""
-    choose = chooser(task, flyer, checked_members(task, flyer, len(seeds), members))
+    choose = chooser(task, flyer, checked_members(task, flyer, len(seeds), members), halt)
     recorder = Recorder(engine, task, seeds, halt=halt)
     while len(recorder.fleet.flying):
         recorder.step(choose(recorder.fleet))

@@ -9,9 +9,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+import numpy as np
+
 from studio.errors import InputError
 from studio.options import Options
 from studio.policy import NetworkPolicy, Policy, Population
+from studio.seeds import Purpose, Seeds, generator, training_seeds
 from studio.sim.simulator import Simulator
 from studio.task import Array, Episodes, Task
 
@@ -61,7 +64,7 @@ class Step:
 
 
 class Trainer[Own: TrainerOptions](ABC):
-    Options: ClassVar[type[TrainerOptions]]
+    Options: ClassVar[type[TrainerOptions]] = TrainerOptions
     unit: ClassVar[str] = "iteration"
     """What one step is called."""
     landers: ClassVar[tuple[str, ...]] = ("discrete", "continuous")
@@ -99,14 +102,22 @@ class Trainer[Own: TrainerOptions](ABC):
             )
 
     @property
-    @abstractmethod
     def summary(self) -> str:
         """The size of what will be trained, shown before starting."""
+        return "your own trainer"
 
     @property
-    @abstractmethod
     def memory(self) -> int:
-        """Roughly the peak bytes of a run, counting copies."""
+        """Roughly the peak bytes of a run, counting copies, so that one too large is refused."""
+        return 0
+
+    def rng(self, iteration: int) -> np.random.Generator:
+        """The same stream each time that this iteration of this run asks."""
+        return generator(self.seed, Purpose.VARIATION, iteration)
+
+    def seeds(self, iteration: int, count: int) -> Seeds:
+        """This iteration's episodes. Validation and tests never use them."""
+        return training_seeds(self.seed, iteration, count)
 
     @abstractmethod
     def start(self, simulator: Simulator) -> State: ...

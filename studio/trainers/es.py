@@ -8,7 +8,7 @@ from studio.kernels.adam import adam_step
 from studio.kernels.dense import new_weights
 from studio.options import LayerSizes, When, option
 from studio.policy import NetworkPolicy
-from studio.seeds import Purpose, generator, training_seeds
+from studio.seeds import Purpose, generator
 from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import Curve, State, Step
@@ -96,7 +96,7 @@ class ES(Evolution[ESOptions]):
         o, centre = self.options, state["centre"]
         climbed = iteration - (0 if self.ancestor else o.scouting)
         scouting = climbed < 0
-        rng = generator(self.seed, Purpose.VARIATION, iteration)
+        rng = self.rng(iteration)
         noise = rng.standard_normal((o.pairs, len(centre)), np.float32)
         genes = np.empty((2 * o.pairs, len(centre)), np.float32)
         np.multiply(noise, o.scouting_size if scouting else o.mutation_size, out=genes[0::2])
@@ -104,7 +104,7 @@ class ES(Evolution[ESOptions]):
         genes += centre
         # Scouts are compared with each other, so they share episodes. Climbers only with a twin.
         rows = 1 if scouting else o.pairs
-        seeds = training_seeds(self.seed, iteration, rows * o.episodes_per_genome).reshape(rows, -1)
+        seeds = self.seeds(iteration, rows * o.episodes_per_genome).reshape(rows, -1)
         generation, episodes = self.fly(simulator, genes, seeds.repeat(len(genes) // rows, axis=0))
 
         if scouting:

@@ -1,13 +1,13 @@
 """What the evolutionary trainers share: the network, its first weights, and its fitness."""
 
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from studio.network import Shape
 from studio.options import LayerSizes, option
-from studio.policy import INPUTS, Population
+from studio.policy import INPUTS, NetworkPolicy, Population
 from studio.sim.simulator import Simulator
 from studio.task import Array, Episodes
 from studio.trainers.base import Generation, Trainer, TrainerOptions
@@ -29,18 +29,23 @@ class EvolutionOptions(TrainerOptions):
         only_if=FRESH_START,
     )
 
+    def shape(self, outputs: int) -> Shape:
+        activations = (*[self.activation] * len(self.hidden), self.output)
+        return Shape((INPUTS, *self.hidden, outputs), activations)
+
 
 class Evolution[E: EvolutionOptions](Trainer[E]):
+    Options: ClassVar[type[TrainerOptions]] = EvolutionOptions
     unit = "generation"
     takes_ancestor = True
 
     @cached_property
     def shape(self) -> Shape:
-        if self.ancestor:
-            return self.ancestor.shape
-        o = self.options
-        sizes = (INPUTS, *o.hidden, len(self.task.action_names))
-        return Shape(sizes, (*[o.activation] * len(o.hidden), o.output))
+        outputs = len(self.task.action_names)
+        return self.ancestor.shape if self.ancestor else self.options.shape(outputs)
+
+    def policy(self, genes: Array) -> NetworkPolicy:
+        return NetworkPolicy.from_genes(self.shape, genes)
 
     @property
     def summary(self) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from studio.options import When, option
 from studio.policy import NetworkPolicy
-from studio.seeds import Purpose, generator, training_seeds
+from studio.seeds import Purpose, generator
 from studio.sim.simulator import Simulator
 from studio.task import Array
 from studio.trainers.base import Curve, State, Step
@@ -167,12 +167,12 @@ class GA(Evolution[GAOptions]):
     def step(self, state: State, iteration: int, simulator: Simulator) -> Step:
         o, genes = self.options, state["genes"]
         rows = 1 if o.shared_episodes else o.population
-        seeds = training_seeds(self.seed, iteration, rows * o.episodes_per_genome).reshape(rows, -1)
+        seeds = self.seeds(iteration, rows * o.episodes_per_genome).reshape(rows, -1)
         generation, episodes = self.fly(
             simulator, genes, seeds.repeat(o.population // rows, axis=0)
         )
 
-        rng = generator(self.seed, Purpose.VARIATION, iteration)
+        rng = self.rng(iteration)
         ranking = np.argsort(-generation.fitness, kind="stable")
         elites = min(round(o.elitism * o.population), o.population - 1)
         odds = selection_odds(generation.fitness[ranking], o, iteration)

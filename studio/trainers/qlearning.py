@@ -14,7 +14,6 @@ from studio.errors import StudioError
 from studio.kernels.jit import inline
 from studio.options import When, option
 from studio.policy import Policy
-from studio.seeds import Purpose, generator, training_seeds
 from studio.sim.simulator import Simulator
 from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
 from studio.trainers.base import Curve, State, Step, Trainer, TrainerOptions
@@ -143,11 +142,11 @@ class QLearner[Q: QOptions](Trainer[Q]):
         # A trained network needs refining, and has no use for flying at random.
         first = floor if self.ancestor and o.epsilon_decay < 1 else o.epsilon
         epsilons = np.maximum(first * o.epsilon_decay**before, floor)
-        rng, shape = generator(self.seed, Purpose.VARIATION, iteration), (MAX_STEPS + 1, o.landers)
+        rng, shape = self.rng(iteration), (MAX_STEPS + 1, o.landers)
         random = rng.random(shape, np.float32) < epsilons
         random_actions = np.where(random, rng.integers(ACTIONS, size=shape, dtype=np.int8), GREEDY)
 
-        fleet = simulator.launch(training_seeds(self.seed, iteration, o.landers))
+        fleet = simulator.launch(self.seeds(iteration, o.landers))
         rewards = np.zeros(o.landers) if o.sparse_reward else fleet.objective
         actions = np.zeros((o.landers, 1), np.float32)
         outcomes = fleet.outcomes.copy() if o.sparse_reward else fleet.outcomes

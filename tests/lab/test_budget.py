@@ -5,6 +5,7 @@ import pytest
 from studio.errors import InputError
 from studio.lab import session
 from studio.lab.config import make_config, read_config
+from studio.lab.events import Started
 from studio.lab.setup import create_run
 from studio.sim.engine import Halt
 
@@ -20,7 +21,7 @@ def limits(config):
 def next_limits(run, stop=None):
     halt = Halt()
     for event in session.train(run, stop, halt=halt):
-        if isinstance(event, session.Started):
+        if isinstance(event, Started):
             config = event.config
             halt.set()
     return limits(config)

@@ -114,7 +114,7 @@ def _outcomes(record: Record) -> Chart:
 
 def _column(record: Record, key: str) -> Chart:
     (x, x_label), title = _time(record), column_title(key)
-    declared = {curve.key: curve.y_label for curve in TRAINERS[record.config.trainer].curves}
+    declared = {curve.key: curve.y_label for curve in record.config.kind.curves}
     return Chart(
         title, x_label, declared.get(key) or title, [Line(title, x, record.history[key], 3)]
     )

@@ -13,7 +13,6 @@ from studio.lab.progress import Progress
 from studio.lab.run import Run
 from studio.lab.tables import Columns
 from studio.task import Array
-from studio.trainers import TRAINERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Record:
 
     @property
     def unit(self) -> str:
-        return TRAINERS[self.config.trainer].unit
+        return self.config.kind.unit
 
     def settings(self) -> dict[str, Any]:
         """For comparing runs. Each keeps its own copy of an ancestor, so that goes by content."""

@@ -25,7 +25,6 @@ from studio.lab.pilots import open_pilot
 from studio.lab.setup import make_trainer
 from studio.options import Option
 from studio.pilot import Pilot
-from studio.trainers import TRAINERS
 
 _HEADINGS = ("World", "Learning", "Reward", "When to stop", "Run")  # for `Config.groups`
 
@@ -105,7 +104,7 @@ class Form(QWidget):
             self._job.start(lambda halt: open_pilot(source, halt=halt))
         self._naming = {key: settings.get(key) for key in ("preset", "trainer", "start_from")}
         self.preset.choose(config.preset)
-        self._about.setText(presets()[config.preset].description)
+        self._about.setText(config.defaults.description)
         self._ancestry.setVisible(bool(config.start_from))
         self.ancestor.setText(f"Continues from {Path(config.start_from or '').stem}")
         self.ancestor.setToolTip(
@@ -126,7 +125,7 @@ class Form(QWidget):
         for heading, group in zip(_HEADINGS, config.groups, strict=True):
             rest.addWidget(label(heading, "section"), rest.rowCount(), 0, 1, 2)
             for option in group.declared():
-                worded = in_units(option, TRAINERS[config.trainer].unit)
+                worded = in_units(option, config.kind.unit)
                 field = self.fields[option.key] = Field(worded, partial(self._edited, option))
                 grid = main if option.main else rest
                 grid.addWidget(field.label, row := grid.rowCount(), 0)
@@ -158,7 +157,7 @@ class Form(QWidget):
 
     def _choose_preset(self) -> None:
         config = make_config({"preset": self.preset.currentData()})
-        if (ancestor := self._naming["start_from"]) and TRAINERS[config.trainer].takes_ancestor:
+        if (ancestor := self._naming["start_from"]) and config.kind.takes_ancestor:
             config = config.changed(
                 {"start_from": ancestor, "actions": self.fields["actions"].value}
             )

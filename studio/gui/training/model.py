@@ -12,9 +12,9 @@ from studio.gui.jobs import Job
 from studio.gui.training import work
 from studio.gui.training.state import State, budget_spent
 from studio.lab.config import Config
+from studio.lab.events import Iterated, Stopped
 from studio.lab.progress import Progress
 from studio.lab.run import Run
-from studio.lab.session import Iterated, Stopped
 from studio.pilot import Pilot
 from studio.trainers.base import Generation
 

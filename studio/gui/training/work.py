@@ -10,6 +10,7 @@ from studio.errors import StudioError
 from studio.gui.figures.record import Record
 from studio.lab import session
 from studio.lab.config import Config
+from studio.lab.events import Iterated, Started, Stopped
 from studio.lab.run import Run
 from studio.lab.setup import create_run
 from studio.pilot import Pilot
@@ -38,23 +39,23 @@ class Loaded:
     champion: Pilot | None
 
 
-type Report = Run | Loaded | Sequence[session.Iterated]
+type Report = Run | Loaded | Sequence[Iterated]
 
 
 def train(
     run: Run | None, config: Config, pace: Pace, halt: Halt
-) -> Generator[Report, None, session.Stopped]:
+) -> Generator[Report, None, Stopped]:
     """Go on with `run` to the budget in `config`, or without one make a new run and report it."""
     if run is None:
         yield (run := Run(create_run(config).folder.resolve()))
-    batch: list[session.Iterated] = []
+    batch: list[Iterated] = []
     reported = began = -inf
     try:
         with closing(session.train(run, config.stop.model_dump(), halt=halt)) as events:
             for event in events:
-                if isinstance(event, session.Started):
+                if isinstance(event, Started):
                     yield Loaded(Record.read(run), event.champion)
-                elif isinstance(event, session.Iterated):
+                elif isinstance(event, Iterated):
                     batch.append(event)
                     if monotonic() + 1 / pace.rate - reported > BATCH_SECONDS:
                         yield batch
@@ -65,5 +66,5 @@ def train(
         yield batch
         raise
     yield batch
-    assert isinstance(event, session.Stopped)
+    assert isinstance(event, Stopped)
     return event

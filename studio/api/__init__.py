@@ -1,0 +1,1 @@
+"""What `import studio` offers. docs/python.md describes it."""
