@@ -92,6 +92,7 @@ def launch() -> dict[str, float]:
 
 def train_headless(preset: str, engine: str, iterations: int) -> dict[str, float]:
     from studio.lab import session
+    from studio.lab.events import Iterated, Started
     from studio.lab.setup import create_run
 
     run = create_run(endless(preset, engine).changed({"iterations": iterations}))

@@ -19,6 +19,7 @@ from studio.lab.pilots import GuessedPilot, bundled_pilots
 from studio.pilot import Pilot
 from studio.policy import Network
 from studio.render.colours import Colours
+from studio.usercode.pilots import CodePolicy
 
 
 class Commands:
@@ -46,6 +47,9 @@ class Commands:
         self.export.setText("Export")
         self.export.setAccessibleName("Export")
         self.pilots = QMenu("&Pilots", window)
+        self.templates = QMenu("&New from template", window)
+        for role in "pilot", "reward", "trainer":
+            self.templates.addAction(f"&{role.capitalize()}…", partial(saver.template, role))
         self.recent = QMenu("Open re&cent", window)
         self._build_menus()
         self._build_toolbar()
@@ -82,6 +86,7 @@ class Commands:
         full = make("&Full screen", self._toggle_full_screen, "F11")
         menus = {
             "&File": [
+                [self.templates.menuAction()],
                 [self.open, self.open_folder, self.recent.menuAction(), self.pilots.menuAction()],
                 [self.save, self.save_settings],
                 [self.export_plot, self.export_report, self.export_onnx],
@@ -138,7 +143,7 @@ class Commands:
 
     def _refresh(self) -> None:
         pilot = self._workspace.selection.pilot
-        self.save.setEnabled(pilot is not None)
+        self.save.setEnabled(bool(pilot and not isinstance(pilot.policy, CodePolicy)))
         self.save_settings.setEnabled(self._workspace.form.config is not None)
         self.export_onnx.setEnabled(bool(pilot and isinstance(pilot.policy, Network)))
         self.export_report.setEnabled(self._workspace.training.champion is not None)

@@ -35,6 +35,10 @@ _CURVES = {
         "Greedy is the learner without exploration, on validation episodes that it never trains "
         "on. The champion is its best so far.",
     ),
+    "objective": (
+        "Returns under your own reward, which teaches and picks the champion. The other curves and "
+        "the score are under Gymnasium's.",
+    ),
     "outcomes": ("How the training episodes ended.",),
     "mutation_size": ("How far mutation moves a gene. Large explores, and small refines.",),
     "epsilon": ("The chance of a random action in place of the best one.",),

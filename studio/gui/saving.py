@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from studio.errors import StudioError
-from studio.files import data_folder, explained, write_file
+from studio.files import data_folder, explained, resource, write_file
 from studio.formats.genome import SUFFIX, dump_genome
 from studio.gui.choosers import ask_save_path, file_stem
 from studio.gui.jobs import Job
@@ -45,6 +45,13 @@ class Saver(QObject):
         if config := self._workspace.form.config:
             path = ask_save_path(self._window, "Save settings", config.preset, {".toml": "Config"})
             self._write(path, partial(write_file, content=dump_settings(config.settings())))
+
+    def template(self, role: str) -> None:
+        """Write a working pilot, reward or trainer, and open it."""
+        path = ask_save_path(self._window, f"New {role}", f"my_{role}", {".py": "Python"})
+        content = resource("templates", f"{role}.py").read_bytes()
+        if path and self._write(path, partial(write_file, content=content)):
+            self._workspace.files.open([path])
 
     def plot(self) -> None:
         """Offer the plots on show, or else the run's curves."""
@@ -91,12 +98,13 @@ class Saver(QObject):
     def _write_report(self, result: tuple[Path, Findings]) -> None:
         self._write(result[0], partial(write_file, content=page(result[1]).encode()))
 
-    def _write(self, path: Path | None, write: Callable[[Path], None]) -> None:
+    def _write(self, path: Path | None, write: Callable[[Path], None]) -> bool:
         if path is None:
-            return
+            return False
         try:
             write(path)
         except StudioError as error:
             self._workspace.banner.show_error(str(error))
-        else:
-            self._workspace.notified.emit(f"Saved {path}")
+            return False
+        self._workspace.notified.emit(f"Saved {path}")
+        return True

@@ -6,13 +6,17 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from studio.consent import is_code
+from studio.errors import InputError
 from studio.gui.evaluation.tab import EvaluationTab
 from studio.gui.flight.network_view import NetworkView
 from studio.gui.flight.player import FlightPlayer
 from studio.gui.flight.playlist import View
 from studio.gui.flight.recordings import MOST_PANELS, Generation
+from studio.gui.own_code.watcher import CodeWatcher
 from studio.gui.pilots.card import ScoreCard
 from studio.gui.pilots.open_files import OpenFiles
+from studio.gui.pilots.read_paths import TrainingCode
 from studio.gui.pilots.selection import PilotSelection
 from studio.gui.runs.compare_tab import CompareTab
 from studio.gui.runs.model import RunsModel
@@ -30,6 +34,7 @@ from studio.lab.pilots import open_pilot
 from studio.lab.run import Run
 from studio.pilot import Pilot
 from studio.render.colours import Colours
+from studio.usercode.host import close_hosts
 
 
 class Workspace(QObject):
@@ -42,6 +47,8 @@ class Workspace(QObject):
         self.selection = PilotSelection(training)
         self.files = OpenFiles(training, window)
         self.runs = RunsModel(colours, self)
+
+        self.watcher = CodeWatcher(self)
 
         self.banner = Banner()
         self.form = Form()
@@ -65,6 +72,8 @@ class Workspace(QObject):
         """Stop the worker processes, once the threads that use them have been stopped."""
         for part in self.selection, self.player, self.evaluation:
             part.shutdown()
+        self.watcher.stop()
+        close_hosts()
 
     def offer_settings(self, config: Config) -> None:
         self.form.fill(config)
@@ -73,7 +82,7 @@ class Workspace(QObject):
 
     def _connect(self) -> None:
         training, files, player, run_list = self.training, self.files, self.player, self.run_list
-        workers = training, self.selection, files, self.runs, player, run_list
+        workers = training, self.selection, files, self.runs, player, run_list, self.form
         for part in *workers, self.curves, self.evaluation, self.compare, self.sweep:
             part.failed.connect(self.banner.show_error)
         for source in files, player, run_list, self.sweep:
@@ -87,6 +96,8 @@ class Workspace(QObject):
         self.selection.scored.connect(self.runs.refresh)
         files.pilots_opened.connect(self._show_opened)
         files.config_opened.connect(self.form.fill)
+        files.code_opened.connect(self._take_code)
+        self.watcher.saved.connect(self._reload)
         files.run_opened.connect(self._show_run)
         files.sweep_opened.connect(self.sweep.open)
         run_list.open_requested.connect(self._open_run)
@@ -122,10 +133,34 @@ class Workspace(QObject):
         playlist.offer(View.POPULATION, population)
 
     def _show_opened(self, pilots: list[Pilot]) -> None:
+        for pilot in pilots:
+            if (path := self.files.sources.get(pilot.name)) and is_code(path):
+                self.watcher.watch(path)
         self.selection.select(pilots[0])
         if len(pilots) > 1:
             self.player.compare(pilots[:MOST_PANELS])
         self._offer_rivals()
+
+    def _take_code(self, code: TrainingCode) -> None:
+        """A run keeps the code that it began with, so edited code makes a new one."""
+        self.watcher.watch(code.path)
+        self.banner.hide()
+        try:
+            self.form.take_code(code.key, code.path)
+        except InputError as error:
+            self.banner.show_error(str(error))
+            return
+        if not self.training.state.active:
+            self.training.leave()
+        self.notified.emit(f"The next run uses {code.path.name} as it is now.")
+
+    def _reload(self, path: Path) -> None:
+        """Only what is in use: the pilot on show, or the form's reward or trainer."""
+        chosen, config = self.selection.chosen, self.form.config
+        if (chosen and self.files.sources.get(chosen.name) == path) or (
+            config and path in config.files.values()
+        ):
+            self.files.open([path], remember=False)
 
     def _open_run(self, run: Run) -> None:
         if run == self.training.run:

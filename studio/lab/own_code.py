@@ -9,6 +9,7 @@ from typing import Any
 from studio import consent
 from studio.errors import InputError, RewardError
 from studio.files import write_file
+from studio.halt import NEVER, Halt
 from studio.lab.config import FILE_KEYS, LIVE, Config
 from studio.lab.run import DESCRIPTION
 from studio.objective import RewardFunction, Transitions, checked_rewards
@@ -69,16 +70,20 @@ def as_now_written(config: Config, live: LiveCode) -> Config:
     """Check a new run's code by loading it, and take up any options that its trainer has gained."""
     live.refuse_unless_for(config)
     if config.reward and not live.reward:
-        source = Source.read(Path(config.reward))
-        host = Host(_RewardCheck, [source.path])
-        try:
-            host.call("load", source)
-        finally:
-            host.close()
+        check_reward(config.reward)
     if config.trainer in TRAINERS or live.trainer:
         return config
     describe(config.trainer)
     return Config.parse(config.settings())
+
+
+def check_reward(path: str, halt: Halt = NEVER) -> None:
+    source = Source.read(Path(path))
+    host = Host(_RewardCheck, [source.path])
+    try:
+        host.call("load", source, halt=halt)
+    finally:
+        host.close()
 
 
 class _RewardCheck:

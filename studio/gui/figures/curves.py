@@ -23,17 +23,24 @@ SCORES = {
     "mean": "Mean training reward",
     "best": "Best training reward",
 }
+OBJECTIVES = {
+    "objective_mean": "Mean objective",
+    "objective_best": "Best objective",
+    "objective_champion": "Champion's objective (validation)",
+}
 SHARES = {ending.key: f"Share {ending.label}" for ending in ENDINGS}
 
 
 def column_title(key: str) -> str:
     titles = {curve.key: curve.title for each in TRAINERS.values() for curve in each.curves}
-    return (SCORES | SHARES | titles).get(key) or key.replace("_", " ").capitalize()
+    return (SCORES | OBJECTIVES | SHARES | titles).get(key) or key.replace("_", " ").capitalize()
 
 
 def own_columns(record: Record) -> list[str]:
     """The columns of the history that are particular to its trainer."""
-    return [key for key in record.history if key not in {*AXES, *SCORES, *SHARES, "std"}]
+    return [
+        key for key in record.history if key not in {*AXES, *SCORES, *OBJECTIVES, *SHARES, "std"}
+    ]
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,8 @@ def curves(record: Record) -> dict[str, Curve]:
             "returns": Curve("Returns", partial(_returns, record)),
             "greedy": Curve("Greedy", partial(_greedy, record)),
         }
+    if OBJECTIVES.keys() <= record.history.keys():
+        found["objective"] = Curve("Objective", partial(_objective, record))
     found["outcomes"] = Curve("Outcomes", partial(_outcomes, record))
     for key in own_columns(record):
         found[key] = Curve(column_title(key), partial(_column, record, key))
@@ -78,7 +87,19 @@ def _time(record: Record) -> tuple[Array, str]:
 
 def _rewards(record: Record, title: str, x_label: str, lines: list[Line]) -> Chart:
     title = with_world(title, record.config.task.world_label)
-    return Chart(title, x_label, "Total reward", lines, rules=[SOLVED_RULE])
+    y_label = "Gymnasium's reward" if "objective_mean" in record.history else "Total reward"
+    return Chart(title, x_label, y_label, lines, rules=[SOLVED_RULE])
+
+
+def _objective(record: Record) -> Chart:
+    history, (x, x_label) = record.history, _time(record)
+    lines = [
+        Line("mean", x, history["objective_mean"], 0, width=1.3),
+        Line("best", x, history["objective_best"], 1, width=1.3),
+        Line("champion (validation)", x, history["objective_champion"], 2, width=2.2),
+    ]
+    title = with_world("Objective", record.config.task.world_label)
+    return Chart(title, x_label, "Your own reward", lines)
 
 
 def _champion(record: Record) -> Line:

@@ -63,7 +63,9 @@ class NetworkView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         moment, room = self._moment, QRectF(self.rect()).adjusted(8, 2, -8, -4)
         self.activations = (
-            activations_of(moment.pilot.policy, moment.observation) if moment else None
+            activations_of(moment.pilot.policy, moment.observation, moment.power)
+            if moment
+            else None
         )
         with QPainter(self) as painter:
             if not (moment and self.activations):

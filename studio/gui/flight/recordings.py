@@ -59,6 +59,13 @@ class Moment:
     def observation(self) -> Array:
         return self.flight.observations[self.step]
 
+    @property
+    def power(self) -> Array:
+        """What it asks of the engines for the next step."""
+        flight, frame = self.flight, min(self.step + 1, self.flight.steps)
+        lost = 0 if flight.lost_power is None else flight.lost_power[frame]
+        return flight.power[frame] + lost
+
 
 class FlightRecorder:
     """Starts each engine when it is first needed. One thread uses it at a time."""

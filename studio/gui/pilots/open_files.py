@@ -9,11 +9,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from studio.consent import ConsentNeeded
 from studio.errors import StudioError
 from studio.formats.reading import Reading, Unclear
 from studio.gui.choosers import recall_list, remember_list
 from studio.gui.jobs import Job
-from studio.gui.pilots.read_paths import Opened, open_paths
+from studio.gui.own_code.question import ask_to_run
+from studio.gui.pilots.read_paths import Opened, TrainingCode, open_paths
 from studio.gui.training.model import Training
 from studio.gui.training.work import Loaded
 from studio.lab.config import Config
@@ -36,6 +38,7 @@ class OpenFiles(QObject):
     pilots_opened = Signal(object)
     """A list of them."""
     config_opened = Signal(object)
+    code_opened = Signal(object)
     run_opened = Signal(object, bool)
     """The run, and whether it is now the one in hand."""
     sweep_opened = Signal(object)
@@ -99,20 +102,27 @@ class OpenFiles(QObject):
         faults = [
             str(result.content)
             for result in results
-            if isinstance(result.content, StudioError)
-            and not (
-                isinstance(result.content, Unclear) and self.reread(result.path, result.content)
-            )
+            if isinstance(result.content, StudioError) and not self._asked_about(result)
         ]
         if faults:
             self.failed.emit("\n".join(faults))
+
+    def _asked_about(self, opened: Opened) -> bool:
+        """Whether a question to the user has dealt with this failure."""
+        if isinstance(needed := opened.content, ConsentNeeded):
+            if ask_to_run(self._window, needed.path):
+                self.open([opened.path])
+            return True
+        return isinstance(needed, Unclear) and self.reread(opened.path, needed)
 
     def _deliver(self, opened: Opened) -> Pilot | None:
         """Returns the pilot that should be selected, if any."""
         content, training = opened.content, self._training
         if isinstance(content, Pilot):
             return self._keep(content, opened.path)
-        if isinstance(content, Loaded):
+        if isinstance(content, TrainingCode):
+            self.code_opened.emit(content)
+        elif isinstance(content, Loaded):
             run = content.record.run
             if not training.state.active:
                 training.open(content)

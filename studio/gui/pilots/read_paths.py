@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from studio.consent import ConsentNeeded, is_code
 from studio.errors import InputError, StudioError
 from studio.files import explained
 from studio.formats.genome import SUFFIX
@@ -12,14 +13,25 @@ from studio.formats.reading import Reading, Unclear
 from studio.gui.figures.record import Record
 from studio.gui.training.work import Loaded
 from studio.lab.config import Config, read_config, read_settings
+from studio.lab.own_code import check_reward
 from studio.lab.pilots import is_companion, open_pilot
 from studio.lab.run import Run, is_run
 from studio.lab.sweep import Grid, Sweep, is_sweep, read_grid
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.sim.engine import Halt
+from studio.usercode.source import role_of
+from studio.usercode.trainers import describe
 
-type Content = Pilot | Loaded | Config | Grid | Sweep
+type Content = TrainingCode | Pilot | Loaded | Config | Grid | Sweep
+
+
+@dataclass(frozen=True)
+class TrainingCode:
+    """A user's reward or trainer, which has loaded without fault."""
+
+    key: str
+    path: Path
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +69,14 @@ def _read(path: Path, reading: Reading | None, halt: Halt) -> Content:
         return load_run(Run(path.resolve()))
     if path.suffix.lower() == ".toml":
         return _settings(path)
-    if path.suffix != SUFFIX and path.exists():
+    if is_code(path) and (role := role_of(path)) != "pilot":
+        (describe if role == "trainer" else check_reward)(str(path.resolve()), halt)
+        return TrainingCode(role, path.resolve())
+    if path.suffix != SUFFIX and not is_code(path) and path.exists():
         ensure_compiled("training", halt)  # for trial flights
     try:
         return open_pilot(path, reading, halt)
-    except Unclear:
+    except Unclear, ConsentNeeded:
         raise
     except InputError:
         with suppress(InputError):  # An editor may have saved a config as config.toml.txt.
@@ -75,6 +90,8 @@ def _settings(path: Path) -> Config | Grid:
     grid = read_grid(path)
     try:
         grid.points()
+    except ConsentNeeded:
+        raise
     except InputError as error:
         raise InputError(f"With {path}: {error}") from error
     return grid

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QSlider, QWidget
 
 from studio.gui.boxes import hbox, vbox
 from studio.gui.icons import icon
+from studio.gui.own_code.question import may_train
 from studio.gui.plots.figure import number
 from studio.gui.training.form import Form
 from studio.gui.training.model import Training
@@ -93,8 +94,11 @@ class Controls(QWidget):
         if action is ButtonAction.PAUSE:
             training.pause()
         elif draft and action is ButtonAction.START:
-            training.start(draft)
+            if may_train(self, draft):
+                training.start(draft)
         elif draft and training.config and action is not ButtonAction.WAIT:
+            if not may_train(self, training.record.config if training.record else draft):
+                return
             training.resume(config := continued(training.config, training.progress, draft))
             self._form.fill(config)
 

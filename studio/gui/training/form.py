@@ -1,5 +1,6 @@
 """The settings of the next run, generated from the options' declarations."""
 
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -25,6 +26,7 @@ from studio.lab.pilots import open_pilot
 from studio.lab.setup import make_trainer
 from studio.options import Option
 from studio.pilot import Pilot
+from studio.usercode.trainers import AnyTrainer, StandIn, installed
 
 _HEADINGS = ("World", "Learning", "Reward", "When to stop", "Run")  # for `Config.groups`
 
@@ -32,6 +34,7 @@ _HEADINGS = ("World", "Learning", "Reward", "When to stop", "Run")  # for `Confi
 class Form(QWidget):
     changed = Signal()
     revert_requested = Signal()
+    failed = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,6 +42,7 @@ class Form(QWidget):
         """What the fields say, or None while they hold a mistake."""
         self.fields: dict[str, Field] = {}
         self._naming: dict[str, Any] = {}
+        self._kind: AnyTrainer | None = None
         self._start_pilot: Pilot | str | None = None
         """The pilot to continue from, or why it did not open. None while it is being opened."""
         self._job = Job(self)
@@ -48,10 +52,17 @@ class Form(QWidget):
         for index, preset in enumerate(presets().values()):
             self.preset.addItem(preset.name, preset.name)
             self.preset.setItemData(index, tip(preset.description), Qt.ItemDataRole.ToolTipRole)
+        for name in installed():
+            self._offer(name, name)
+        self._loader = Job(self)
+        self._loader.finished.connect(self._take_preset)
+        self._loader.failed.connect(self.failed)
         self.preset.activated.connect(self._choose_preset)
         self._about = label(role="caption", wrap=True)
         self.ancestor, self.drop_ancestor = ShortLabel(), link("Remove")
-        self.drop_ancestor.clicked.connect(self._start_afresh)
+        self.drop_ancestor.clicked.connect(partial(self._remove, "start_from"))
+        self.reward, self.drop_reward = ShortLabel(), link("Remove")
+        self.drop_reward.clicked.connect(partial(self._remove, "reward"))
         self.advanced = link("Advanced")
         self.advanced.setCheckable(True)
         self.advanced.setIconSize(QSize(12, 12))
@@ -69,11 +80,14 @@ class Form(QWidget):
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(QWidget())
         self._page = vbox(self._scroll.widget(), spacing=6, margins=(12, 2, 12, 4))
-        self._ancestry = _row(self.ancestor, self.drop_ancestor)
+        self._files = {
+            "start_from": _row(self.ancestor, self.drop_ancestor),
+            "reward": _row(self.reward, self.drop_reward),
+        }
         for widget in (
             self.preset,
             self._about,
-            self._ancestry,
+            *self._files.values(),
             self._main,
             self.advanced,
             self._rest,
@@ -94,7 +108,8 @@ class Form(QWidget):
         self.fill(make_config())
 
     def fill(self, config: Config) -> None:
-        if config.trainer != self._naming.get("trainer"):
+        if config.kind is not self._kind:
+            self._kind = config.kind
             self._build(config)
         settings = config.settings()
         if (source := config.start_from) and not (
@@ -102,10 +117,15 @@ class Form(QWidget):
         ):  # An import can take seconds, so it is opened once and not at every keystroke.
             self._start_pilot = None
             self._job.start(lambda halt: open_pilot(source, halt=halt))
-        self._naming = {key: settings.get(key) for key in ("preset", "trainer", "start_from")}
-        self.preset.choose(config.preset)
+        self._naming = {key: settings.get(key) for key in ("preset", "trainer", *self._files)}
+        if issubclass(config.kind, StandIn):
+            self._offer(config.trainer, config.preset)
+        self.preset.choose(config.trainer if issubclass(config.kind, StandIn) else config.preset)
         self._about.setText(config.defaults.description)
-        self._ancestry.setVisible(bool(config.start_from))
+        for key, row in self._files.items():
+            row.setVisible(bool(self._naming[key]))
+        self.reward.setText(f"Reward from {Path(config.reward or '').name}")
+        self.reward.setToolTip(tip(config.reward or "", "The score stays Gymnasium's."))
         self.ancestor.setText(f"Continues from {Path(config.start_from or '').stem}")
         self.ancestor.setToolTip(
             tip(config.start_from or "", "Its network replaces the layers below.")
@@ -113,6 +133,21 @@ class Form(QWidget):
         for key, field in self.fields.items():
             field.show(settings.get(key))
         self._check()
+
+    def take_code(self, key: str, path: Path) -> None:
+        """Use this reward or trainer. If it is in use already, the user's other choices stay."""
+        config = self.config or make_config(self._naming)
+        if key == "reward":
+            self.fill(config.changed({key: str(path)}))
+            return
+        fresh, kept = make_config({key: str(path)}), {"reward": config.reward}
+        if config.trainer == fresh.trainer:
+            typed = config.options.model_dump(exclude_defaults=True)
+            own = type(config.options).model_fields
+            kept = {k: v for k, v in config.settings().items() if k in typed or k not in own}
+        with suppress(InputError):
+            fresh = fresh.changed(kept)
+        self.fill(fresh)
 
     def show_difference(self, text: str) -> None:
         """Say how the settings stand to the run in hand, where they are not the same."""
@@ -141,7 +176,8 @@ class Form(QWidget):
             flag: [f.input for f in self.fields.values() if f.option.main == flag]
             for flag in (True, False)
         }
-        order = self.preset, self.drop_ancestor, *inputs[True], self.advanced, *inputs[False]
+        links = self.drop_ancestor, self.drop_reward
+        order = self.preset, *links, *inputs[True], self.advanced, *inputs[False]
         for first, second in pairwise(order):
             self.setTabOrder(first, second)
         self._unfold()
@@ -155,17 +191,28 @@ class Form(QWidget):
         top = self.advanced.y() if self.advanced.isChecked() else 0
         self._scroll.verticalScrollBar().setValue(top)
 
+    def _offer(self, trainer: str, title: str) -> None:
+        if self.preset.findData(trainer) < 0:
+            self.preset.addItem(title, trainer)
+
     def _choose_preset(self) -> None:
-        config = make_config({"preset": self.preset.currentData()})
+        if (name := self.preset.currentData()) in presets():
+            self._loader.cancel()
+            self._take_preset(make_config({"preset": name}))
+        else:  # Loading a user's trainer takes a moment.
+            self._loader.start(lambda _: make_config({"trainer": name}))
+
+    def _take_preset(self, config: Config) -> None:
+        config = config.changed({"reward": self._naming["reward"]})
         if (ancestor := self._naming["start_from"]) and config.kind.takes_ancestor:
             config = config.changed(
                 {"start_from": ancestor, "actions": self.fields["actions"].value}
             )
         self.fill(config)
 
-    def _start_afresh(self) -> None:
-        self._naming["start_from"] = None
-        self._ancestry.hide()
+    def _remove(self, key: str) -> None:
+        self._naming[key] = None
+        self._files[key].hide()
         self._check()
 
     def _edited(self, option: Option) -> None:
