@@ -8,11 +8,12 @@ import numpy as np
 from studio.task import HEIGHT, PAD_RIGHT, STEPS_PER_SECOND, WIDTH, Flight, Outcome
 from studio.telemetry import Telemetry
 
-SAFE_SPEED = 2.0  # m/s. Above it, the legs begin to fold far enough for the hull to touch.
+SAFE_SPEED, FATAL_SPEED = 2.0, 4.0  # m/s. Between them, the legs may fold until the hull touches.
 STEEP, TOPPLED, TUMBLING = 25.0, 45.0, 90.0  # degrees of tilt
 BOUNCE = STEPS_PER_SECOND // 3  # steps in the air that still belong to one touchdown
 IMPACT = STEPS_PER_SECOND // 2  # steps after a touchdown in which a crash is that touchdown's
 LAST = slice(-2 * STEPS_PER_SECOND, None)  # the frames that tell what a time-out was doing
+_SPEEDS = f"Under {SAFE_SPEED:g} m/s is safe, and over {FATAL_SPEED:g} seldom is."
 
 
 class Cause(Enum):
@@ -20,8 +21,8 @@ class Cause(Enum):
 
     ON_PAD = Outcome.LANDED, "on the pad", ""
     OFF_PAD = Outcome.LANDED, "off the pad", "Ending further from the pad costs points."
-    TOO_FAST = Outcome.CRASHED, "too fast", f"The legs absorb about {SAFE_SPEED:g} m/s."
-    SIDEWAYS = Outcome.CRASHED, "moving sideways", f"The legs absorb about {SAFE_SPEED:g} m/s."
+    TOO_FAST = Outcome.CRASHED, "too fast", _SPEEDS
+    SIDEWAYS = Outcome.CRASHED, "moving sideways", _SPEEDS
     TILTED = Outcome.CRASHED, "too tilted", "The legs protect the hull only when it is near level."
     TIPPED = Outcome.CRASHED, "tipped over", "Any touch of the hull is a crash."
     SCRAPED = Outcome.CRASHED, "hull scraped", "Any touch of the hull is a crash."
@@ -92,7 +93,7 @@ def _came_down(flight: Flight, t: Telemetry) -> Ending:
         return Ending(cause, f"Touched down {how}, and came to rest {place}.", step)
     if flight.steps - step <= IMPACT and (tilt >= STEEP or speed >= SAFE_SPEED):
         cause = Cause.SIDEWAYS if abs(t.drift[step]) > abs(t.climb[step]) else Cause.TOO_FAST
-        cause = Cause.TILTED if tilt >= STEEP else cause
+        cause = Cause.TILTED if tilt >= (STEEP if speed < FATAL_SPEED else TOPPLED) else cause
         return Ending(cause, f"Hit the ground {how}, {place}.", step)
     if not t.touching[step:].any() and abs(t.tilt[-1]) < TOPPLED:
         return Ending(Cause.SCRAPED, f"Its hull met the ground {how}, {place}.", step)

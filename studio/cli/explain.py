@@ -1,15 +1,22 @@
 """`explain`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
 from studio.cli import flags
+from studio.cli.drawing import write_figure
 from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first, report
 from studio.explanation.flight import Explanation
+from studio.gui.explain.figures import flight_chart
+from studio.gui.plots.style import Style, check_format
 from studio.lab.evaluation import MAX_SEED
+from studio.lab.exports import check_export
+from studio.lab.pilots import locate
+from studio.render.colours import DARK, LIGHT
 from studio.sim.engine import NEVER
 from studio.sim.gym_engine import GymEngine
 from studio.sim.recording import record
@@ -20,6 +27,10 @@ def explain(
     context: typer.Context,
     path: flags.PilotPath,
     seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, help="Which episode to fly.")] = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.png|svg|pdf|csv", help="Write its telemetry.")
+    ] = None,
+    dark: Annotated[bool, typer.Option("--dark", help="For slides, not for print.")] = False,
     gravity: flags.Gravity = None,
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
@@ -27,6 +38,9 @@ def explain(
     as_json: flags.Json = False,
 ) -> None:
     """Say how one of a pilot's Gymnasium flights ended, and where its points came from."""
+    if out:
+        check_format(out)
+        check_export(out, [locate(path)[0]])
     with GymEngine(threads=1) as engine:
         pilot = open_as_told(path, context)
         task = pilot.task.changed(**flags.given(context.params, flags.WORLD))
@@ -60,4 +74,7 @@ def explain(
             f"At the start it expected {predicted:.1f} points, and {followed:.1f} followed "
             f"(both discounted by {discount:g})."
         )
+    if out:
+        write_figure(flight_chart(explanation), out, Style(colours=DARK if dark else LIGHT))
+        lines.append(f"Wrote {out}")
     report(as_json, fields, "\n".join(lines))

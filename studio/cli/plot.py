@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from studio.cli.drawing import start_drawing
+from studio.cli.drawing import write_figure
 from studio.errors import InputError
 from studio.experiments.comparison import Comparison
 from studio.experiments.experiment import Experiment, is_experiment
@@ -18,7 +18,6 @@ from studio.experiments.grouping import (
     pooled,
 )
 from studio.experiments.results import METRICS
-from studio.files import write_file
 from studio.gui.figures import comparison as charts
 from studio.gui.figures.curves import curves
 from studio.gui.figures.episodes import each_return
@@ -27,7 +26,6 @@ from studio.gui.figures.record import Record
 from studio.gui.plots.edits import Edits, edited, read_range
 from studio.gui.plots.figure import Figure
 from studio.gui.plots.style import Style, check_format
-from studio.gui.plots.table import csv_bytes
 from studio.lab.exports import check_export
 from studio.lab.run import Run
 from studio.render.colours import DARK, LIGHT
@@ -66,7 +64,8 @@ def plot(
     dark: Annotated[bool, typer.Option("--dark", help="For slides, not for print.")] = False,
 ) -> None:
     """Draw learning curves, final scores or heatmaps. Needs no display."""
-    suffix, style = check_format(out), Style(width, height, DARK if dark else LIGHT)
+    check_format(out)
+    style = Style(width, height, DARK if dark else LIGHT)
     check_export(out)
     ranges = read_range("x-range", x_range), read_range("y-range", y_range)
     as_curves = bool(by or smooth > 1 or not fold)
@@ -83,13 +82,7 @@ def plot(
         )
         figure = own or _of_folders(paths, metric, by, smooth, fold)
     figure = edited(figure, Edits(title, x_label, y_label, labels or (), *ranges))
-    if suffix == ".csv":
-        write_file(out, csv_bytes(figure))
-    else:
-        start_drawing(out)
-        from studio.gui.plots.export import export_figure
-
-        export_figure(figure, out, style)
+    write_figure(figure, out, style)
     print(f"Plot: {out}")
 
 

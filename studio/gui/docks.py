@@ -34,6 +34,7 @@ class Docks:
             "Evaluation": workspace.evaluation,
             "Compare": workspace.compare,
             "Sweep": workspace.sweep,
+            "Explain": workspace.explain,
         }
         self.tabs = self._make_tabs()
         self.settings = self._dock("Settings", workspace.form)
@@ -100,6 +101,8 @@ class Docks:
             tabs.addTab(page, name)
         row = hbox(corner := QWidget(), spacing=8, margins=(0, 3, 6, 2))
         row.addWidget(workspace.curves.chooser)
+        row.addWidget(workspace.explain.chooser)
+        workspace.explain.chooser.hide()
         row.addWidget(workspace.compare.chooser)
         workspace.compare.chooser.hide()
         row.addWidget(button_for(self.enlarge, text=False))
@@ -108,7 +111,7 @@ class Docks:
         return tabs
 
     def _show_chooser(self) -> None:
-        for page in self._workspace.curves, self._workspace.compare:
+        for page in self._workspace.curves, self._workspace.explain, self._workspace.compare:
             page.chooser.setVisible(page is self.tabs.currentWidget())
 
     def _enlarge(self, large: bool) -> None:

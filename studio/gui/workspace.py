@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from studio.consent import is_code
 from studio.errors import InputError
 from studio.gui.evaluation.tab import EvaluationTab
+from studio.gui.explain.tab import ExplainTab
 from studio.gui.flight.network_view import NetworkView
 from studio.gui.flight.player import FlightPlayer
 from studio.gui.flight.playlist import View
@@ -58,19 +59,20 @@ class Workspace(QObject):
         self.card = ScoreCard(self.selection, training, colours)
         self.run_list = RunsPanel(self.runs)
         self.curves = CurvesTab(training, colours)
+        self.explain = ExplainTab(self.player, colours)
         self.evaluation = EvaluationTab(colours)
         self.compare = CompareTab(self.runs, training, colours)
         self.sweep = SweepTab(self.form, colours)
         self._connect()
 
     def set_colours(self, colours: Colours) -> None:
-        views = self.controls, self.player, self.network, self.card, self.runs
+        views = self.controls, self.player, self.network, self.card, self.runs, self.explain
         for view in *views, self.curves, self.evaluation, self.compare, self.sweep:
             view.set_colours(colours)
 
     def shutdown(self) -> None:
         """Stop the worker processes, once the threads that use them have been stopped."""
-        for part in self.selection, self.player, self.evaluation:
+        for part in self.selection, self.player, self.explain, self.evaluation:
             part.shutdown()
         self.watcher.stop()
         close_hosts()
@@ -93,6 +95,7 @@ class Workspace(QObject):
         self.selection.pilot_changed.connect(
             lambda: self.evaluation.set_pilot(self.selection.pilot)
         )
+        self.selection.pilot_changed.connect(self.explain.refresh)
         self.selection.scored.connect(self.runs.refresh)
         files.pilots_opened.connect(self._show_opened)
         files.config_opened.connect(self.form.fill)
@@ -113,6 +116,7 @@ class Workspace(QObject):
     def _follow_state(self) -> None:
         training = self.training
         self.runs.set_current(training.run, training.state.active)
+        self.explain.map.sparing = training.state.active
         if training.run:
             self.run_list.select(training.run)
         if training.state is State.PREPARING:

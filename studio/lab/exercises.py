@@ -3,12 +3,12 @@
 import numpy as np
 
 from studio.network import Shape
-from studio.objective import RewardModel
+from studio.objective import RewardModel, flight_terms
 from studio.policy import NetworkPolicy, Table
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Halt
 from studio.sim.simulator import Simulator
-from studio.task import Array, Outcome, Task
+from studio.task import Array, Flight, Outcome, Task
 
 _SHAPE = Shape((8, 2), ("linear",))
 
@@ -20,6 +20,8 @@ def pilots() -> None:
     ):
         policy(np.zeros(8))
     _Void().launch(Task(), np.arange(1)).step(np.zeros((1, 2)))
+    zeros = np.zeros(11), np.zeros((2, 3, 3)), np.zeros((2, 8)), np.zeros((2, 2)), np.zeros(2)
+    flight_terms(Flight(Task(), 0, *zeros, Outcome.CRASHED))
 
 
 def scoring() -> None:

@@ -66,6 +66,11 @@ class FlightPlayer(QWidget):
         self.playlist.offer(View.REPLAY, tuple(pilots))
         self._open(View.REPLAY, seed, repeat=seed is not None)
 
+    def pause_at(self, step: int) -> None:
+        if not self.playlist.live:
+            self.playback.set_playing(False)
+            self._scrub(step)
+
     def set_colours(self, colours: Colours) -> None:
         self._colours = colours
         self.viewport.set_colours(colours)
@@ -276,8 +281,7 @@ class FlightPlayer(QWidget):
             case key.Key_N:
                 self._skip.trigger()
             case key.Key_Left | key.Key_Right:
-                self.playback.set_playing(False)
-                self._scrub(int(self.playback.time) + (1 if event.key() == key.Key_Right else -1))
+                self.pause_at(int(self.playback.time) + (1 if event.key() == key.Key_Right else -1))
             case key.Key_Plus | key.Key_Equal:
                 speed.setCurrentIndex(min(speed.currentIndex() + 1, speed.count() - 1))
             case key.Key_Minus:

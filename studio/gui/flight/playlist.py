@@ -64,6 +64,11 @@ class Playlist(QObject):
         return self._subject(view) is not None
 
     @property
+    def champion(self) -> Pilot | None:
+        subject = self._subject(View.CHAMPION)
+        return subject if isinstance(subject, Pilot) else None
+
+    @property
     def outdated(self) -> bool:
         """Whether a newer champion is waiting for its turn."""
         on_show = self.recording and self.recording.subject

@@ -1,6 +1,6 @@
 """A Chart as a pyqtgraph plot: pyqtgraph lays out the axes, and zooms and pans along x."""
 
-from math import ceil, floor, log10
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from studio.gui.plots.lettering import (
 )
 from studio.gui.plots.pointing import Readout, read_chart
 from studio.gui.plots.thinning import Range, Trace, traces, x_extent, y_extent
+from studio.gui.plots.ticks import round_step
 from studio.render.colours import Colours
 
 _KEY = 19  # pixels from a legend entry's start to its text
@@ -44,8 +45,7 @@ class _Axis(pg.AxisItem):
             max(widest + 18, pixels / 12) if self.orientation == "bottom" else max(20, pixels / 10)
         )
         least = abs(high - low) / max(pixels / gap, 2.5) or 1.0
-        unit = 10.0 ** floor(log10(least))
-        return [(next(unit * step for step in (1, 2, 5, 10) if unit * step >= least), 0)]
+        return [(round_step(least), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [number(round(value / spacing) * spacing) for value in values]

@@ -1,0 +1,1 @@
+"""The views that explain a flight, a policy and a learner."""
