@@ -66,7 +66,8 @@ class Mapper:
         )
 
     def _act(self, observations: Array, halt: Halt) -> Array:
-        return self.pilot.policy.act(observations)
+        """A pilot with a memory takes them as one episode, which is not that of any flight."""
+        return self.pilot.policy.steering(halt)(observations, np.zeros(len(observations), np.intp))
 
     def _seconds_to_act(self, halt: Halt) -> float:
         """For one observation. The quickest of three tries, since the first may load code."""

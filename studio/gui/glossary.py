@@ -19,6 +19,7 @@ TERMS = {
     "Test": "100 episodes on real Gymnasium that neither trained nor picked the pilot.",
     "Score": "The mean return in the test. It is the figure to report.",
     "±": "The 95% interval of a mean. Four times as many episodes make it half as wide.",
+    "Value": "The discounted return that a learner expects from a state onward.",
     "Greedy": "Always taking the action that looks best, with no random exploration.",
 }
 
@@ -40,6 +41,19 @@ _CURVES = {
         "the score are under Gymnasium's.",
     ),
     "outcomes": ("How the training episodes ended.",),
+    "percentiles": (
+        "Percentiles of fitness in each generation. Selection needs a spread to act on.",
+    ),
+    "diversity": (
+        "How often two genomes fire different engines in the same state. Near 0, the population "
+        "has nothing new to try.",
+    ),
+    "values": (
+        "What the learner expects at the start of an episode, and the discounted return that "
+        "followed. Predicting more than follows is overestimation.",
+        "Random exploring actions lower the return too, since values assume none.",
+    ),
+    "visited": ("The share of the table that was ever updated. The rest is still a blind guess.",),
     "mutation_size": ("How far mutation moves a gene. Large explores, and small refines.",),
     "epsilon": ("The chance of a random action in place of the best one.",),
     "learning_rate": ("How far each update moves the learner.",),

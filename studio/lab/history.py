@@ -5,6 +5,7 @@ import numpy as np
 from studio.lab.checkpoint import Champion
 from studio.lab.progress import Progress
 from studio.lab.tables import Columns
+from studio.lab.variety import variety
 from studio.trainers.base import Step
 
 
@@ -32,6 +33,7 @@ def history_row(
         **champion_cells(champion, own_reward=own_reward),
         **(own if own_reward else {}),
         **step.episodes.shares(),
+        **(variety(step.generation) if step.generation else {}),
         **{name: float(value) for name, value in step.metrics.items()},
     }
 

@@ -26,6 +26,7 @@ from studio.sim.engine import Engine, Halt
 from studio.sim.simulator import Simulator
 from studio.task import Episodes
 from studio.trainers.base import Generation, Trainer
+from studio.trainers.qlearning import QOptions
 
 CHECKPOINT_SECONDS = 1.5
 
@@ -223,7 +224,9 @@ class Loop:
 
     def _pilot(self, policy: Policy, iteration: int) -> Pilot:
         config = self._config
-        origin: dict[str, str | int] = {"preset": config.preset, "seed": config.run.seed}
+        origin: dict[str, str | float] = {"preset": config.preset, "seed": config.run.seed}
+        if isinstance(config.options, QOptions):  # Without it, its values could not be judged.
+            origin["discount"] = config.options.discount
         return Pilot(policy, config.task, origin=origin | {"iteration": iteration})
 
     def _update(self, **changes: object) -> None:

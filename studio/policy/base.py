@@ -35,6 +35,14 @@ def greedy(outputs: Array) -> Array:
     return outputs.argmax(axis=1)
 
 
+def engines(actions: Array) -> Array:
+    """Which engines fire. Throttles give 0, 1 or 2 for left, none or right, plus 3 for main."""
+    if actions.ndim == 1:
+        return actions
+    main, side = actions.T
+    return np.asarray(3 * (main > 0) + 1 + (side > 0.5) - 1 * (side < -0.5))
+
+
 @dataclass(frozen=True, eq=False)
 class Drawing:
     """What goes on inside a policy for one observation, as numbers ready to draw."""

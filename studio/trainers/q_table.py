@@ -9,7 +9,7 @@ from studio.options import option
 from studio.policy import Policy, Table
 from studio.sim.simulator import Simulator
 from studio.task import Array
-from studio.trainers.base import State
+from studio.trainers.base import Curve, State
 from studio.trainers.qlearning import (
     Feedback,
     OptimistOptions,
@@ -40,6 +40,7 @@ class QTableOptions(OptimistOptions):
 
 class QTable(QLearner[QTableOptions]):
     Options = QTableOptions
+    curves = (*QLearner.curves, Curve("visited", "Visited", "Share of entries ever updated"))
 
     @property
     def _entries(self) -> int:
@@ -74,6 +75,10 @@ class QTable(QLearner[QTableOptions]):
         return {"weights": values}, lambda rows, t: _respond(
             rows, t, *feedback, edges, values, cells, rate, o.discount
         )
+
+    def measures(self, state: State) -> dict[str, float]:
+        changed = np.count_nonzero(state["weights"] != np.float32(self.options.optimism))
+        return {"visited": changed / self._entries}
 
     def policies(self, state: State) -> tuple[Policy, ...]:
         return (Table(self._edges, state["weights"]),)

@@ -6,7 +6,7 @@ Several landers fly at once and teach one model, each after every one of its ste
 from abc import abstractmethod
 from collections.abc import Callable
 from math import inf
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -113,9 +113,11 @@ def epsilon_greedy(random_action: int, best: int) -> int:
 class QLearner[Q: QOptions](Trainer[Q]):
     unit = "block"
     landers = ("discrete",)
-    curves = (
+    curves: ClassVar[tuple[Curve, ...]] = (
         Curve("epsilon", "Epsilon", "Chance of a random action"),
         Curve("td_error", "TD error", "Mean |TD error|"),
+        Curve("predicted", "Predicted value", "Value of the first state"),
+        Curve("followed", "Discounted return"),
     )
     has_kernels = launches_fleets = True
 
@@ -130,6 +132,10 @@ class QLearner[Q: QOptions](Trainer[Q]):
         o = self.options
         half_life = o.rate_half_life or inf
         return halved(o.learning_rate, half_life, o.learning_rate / 16, iteration * o.landers)
+
+    def measures(self, state: State) -> dict[str, float]:
+        """Any columns of the history beyond those of every Q-learner."""
+        return {}
 
     def settled(self, state: State) -> State:
         """The state after whatever is done once a block."""
@@ -153,6 +159,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
         feedback = Feedback(fleet.observations, rewards, outcomes, random_actions, actions)
         state, respond = self.learner(state, feedback, iteration)
         error, t = respond(fleet.flying, 0), 0
+        starts, paid = fleet.observations.copy(), np.zeros((MAX_STEPS, o.landers))
         while len(fleet.flying):
             rows, t = fleet.flying.copy(), t + 1
             fleet.step(actions)
@@ -160,6 +167,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
                 ended = fleet.outcomes != Outcome.FLYING
                 rewards[:] = fleet.episodes.objective * ended
                 outcomes[:] = Outcome.CRASHED * ended  # All is paid: nothing bootstraps.
+            paid[t - 1] = rewards
             error += respond(rows, t)
 
         episodes = fleet.episodes
@@ -170,5 +178,15 @@ class QLearner[Q: QOptions](Trainer[Q]):
                 "infinity or NaN. Lower learning_rate. Any champion so far is kept."
             )
         state = self.settled(state)
-        metrics = {"epsilon": epsilons[-1], "td_error": td_error}
-        return Step(state, episodes, self.policies(state), metrics, None, {"epsilon": epsilons})
+        policies, steps = self.policies(state), np.arange(t)[:, None]
+        values = policies[0].action_values(starts)
+        assert values is not None
+        worth = o.discount**steps * (steps < episodes.lengths)
+        metrics = {
+            "epsilon": epsilons[-1],
+            "td_error": td_error,
+            "predicted": values.max(axis=1).mean(dtype=float),
+            "followed": (worth * paid[:t]).sum() / o.landers,
+            **self.measures(state),
+        }
+        return Step(state, episodes, policies, metrics, None, {"epsilon": epsilons})

@@ -9,6 +9,7 @@ from studio.explanation.policy_map import PolicyMap, span_of
 from studio.gui.figures.record import with_world
 from studio.gui.plots.figure import Bars, Dots, Ink, Line, Rule
 from studio.gui.plots.kinds import MapChart, Strip, StripChart
+from studio.policy.base import engines
 from studio.task import DISCRETE_ACTIONS, OBSERVATIONS, Array
 
 AXIS_TITLES = (
@@ -71,14 +72,6 @@ def layers_of(found: PolicyMap) -> list[Layer]:
     return [Layer.ACTION, *throttles, *[Layer.VALUE] * (found.values is not None)]
 
 
-def _engines(actions: Array) -> Array:
-    """Discrete actions as they are, and throttles as indices into `_ENGINES`."""
-    if actions.ndim == 2:
-        return actions
-    main, side = actions[..., 0], actions[..., 1]
-    return np.asarray(3 * (main > 0) + 1 + (side > 0.5) - 1 * (side < -0.5))
-
-
 def map_chart(found: PolicyMap, layer: Layer) -> MapChart:
     limits = -1.0, 1.0
     if layer is Layer.VALUE and found.values is not None:
@@ -86,7 +79,9 @@ def map_chart(found: PolicyMap, layer: Layer) -> MapChart:
         seen = np.nan_to_num(cells[found.visited])
         limits = float(seen.min()), max(float(seen.max()), float(seen.min()) + 1)
     elif layer is Layer.ACTION:
-        cells = _engines(found.actions)
+        cells = engines(found.actions.reshape(-1, *found.actions.shape[2:])).reshape(
+            found.visited.shape
+        )
     else:
         cells = found.actions[..., int(layer is Layer.SIDE)]
     x, y = found.flight.seen[:, found.axes].T

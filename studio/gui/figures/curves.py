@@ -8,6 +8,7 @@ import numpy as np
 
 from studio.gui.figures.record import Record, trailing_mean, with_world
 from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Line, histogram
+from studio.lab.variety import PERCENTILES
 from studio.task import ENDINGS, Array
 from studio.trainers import TRAINERS
 
@@ -28,19 +29,25 @@ OBJECTIVES = {
     "objective_best": "Best objective",
     "objective_champion": "Champion's objective (validation)",
 }
+VARIETY = {key: f"Fitness, {share}th percentile" for key, share in PERCENTILES.items()}
+VALUES = {"predicted": "Predicted value", "followed": "Discounted return"}
+_Y_LABELS = {"diversity": "Chance that two act differently"}
 SHARES = {ending.key: f"Share {ending.label}" for ending in ENDINGS}
 
 
 def column_title(key: str) -> str:
     titles = {curve.key: curve.title for each in TRAINERS.values() for curve in each.curves}
-    return (SCORES | OBJECTIVES | SHARES | titles).get(key) or key.replace("_", " ").capitalize()
+    return (SCORES | OBJECTIVES | SHARES | VARIETY | titles).get(key) or key.replace(
+        "_", " "
+    ).capitalize()
 
 
 def own_columns(record: Record) -> list[str]:
     """The columns of the history that are particular to its trainer."""
-    return [
-        key for key in record.history if key not in {*AXES, *SCORES, *OBJECTIVES, *SHARES, "std"}
-    ]
+    shared = {*AXES, *SCORES, *OBJECTIVES, *SHARES, "std"}
+    for group in VARIETY, VALUES:
+        shared |= group.keys() if group.keys() <= record.history.keys() else set()
+    return [key for key in record.history if key not in shared]
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,10 @@ def curves(record: Record) -> dict[str, Curve]:
     if OBJECTIVES.keys() <= record.history.keys():
         found["objective"] = Curve("Objective", partial(_objective, record))
     found["outcomes"] = Curve("Outcomes", partial(_outcomes, record))
+    if VARIETY.keys() <= record.history.keys():
+        found["percentiles"] = Curve("Spread", partial(_percentiles, record))
+    if VALUES.keys() <= record.history.keys():
+        found["values"] = Curve("Values", partial(_values, record))
     for key in own_columns(record):
         found[key] = Curve(column_title(key), partial(_column, record, key))
     if record.episodes:
@@ -127,6 +138,27 @@ def _greedy(record: Record) -> Chart:
     return _rewards(record, "Greedy and exploring", x_label, [exploring, greedy, _champion(record)])
 
 
+def _percentiles(record: Record) -> Chart:
+    history, (x, x_label) = record.history, _time(record)
+    bands = [
+        Line("", x, (high + low) / 2, 0, width=0, spread=(high - low) / 2)
+        for low, high in ((history["p10"], history["p90"]), (history["p25"], history["p75"]))
+    ]
+    lines = [
+        Line(f"{share}%", x, history[key], 0, width=0.8, faint=share in (10, 90))
+        for key, share in PERCENTILES.items()
+    ]
+    lines[2] = Line("median", x, history["median"], 1)
+    title = with_world("Spread of fitness", record.config.task.world_label)
+    return Chart(title, x_label, "Fitness", [*bands, *lines])
+
+
+def _values(record: Record) -> Chart:
+    history, (x, x_label) = record.history, _time(record)
+    lines = [Line(key, x, history[key], colour, width=1.4) for colour, key in enumerate(VALUES)]
+    return Chart("Value against return", x_label, "Discounted return", lines)
+
+
 def _outcomes(record: Record) -> Chart:
     x, x_label = _time(record)
     areas = [Area(e.label, x, 100 * record.history[e.key], e.key) for e in ENDINGS]
@@ -135,7 +167,7 @@ def _outcomes(record: Record) -> Chart:
 
 def _column(record: Record, key: str) -> Chart:
     (x, x_label), title = _time(record), column_title(key)
-    declared = {curve.key: curve.y_label for curve in record.config.kind.curves}
+    declared = _Y_LABELS | {curve.key: curve.y_label for curve in record.config.kind.curves}
     return Chart(
         title, x_label, declared.get(key) or title, [Line(title, x, record.history[key], 3)]
     )

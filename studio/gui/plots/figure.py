@@ -38,6 +38,7 @@ class Line(Series):
 
     _: KW_ONLY
     width: float = 1.6
+    """At 0, only its band is drawn."""
     faint: bool = False
     """For raw values behind a smoother line."""
     dashed: bool = False

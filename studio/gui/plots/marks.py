@@ -98,7 +98,7 @@ def paint_points(
         _, distinct = np.unique(spots.round() @ (4 * _FAR, 1), return_index=True)
         for spot in spots[distinct].tolist():
             painter.drawEllipse(QPointF(*spot), radius, radius)
-    elif isinstance(series, Line) and len(trace.x):
+    elif isinstance(series, Line) and series.width and len(trace.x):
         style = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
         pen = QPen(colour, series.width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
         painter.setPen(pen)

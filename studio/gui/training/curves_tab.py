@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QGridLayout,
     QLabel,
+    QMenu,
     QScrollArea,
     QToolButton,
     QWidget,
@@ -30,6 +31,7 @@ from studio.render.colours import Colours
 
 _EMPTY = Chart("", empty="Press Start, and the learning curves will grow here.")
 _HINT = "Click to replay, Shift+click to add side by side"
+_CHIPS = 3  # Further curves are in a menu.
 _DUTY = 0.03  # the share of a core that redrawing may take from training
 
 
@@ -48,6 +50,16 @@ class CurvesTab(QScrollArea):
         self.chooser = QWidget()
         """A button for each chart, to go beside the tabs."""
         self._row = hbox(self.chooser, spacing=2)
+        self.more = QToolButton()
+        self.more.setText("More…")
+        self.more.setToolTip("Show other curves")
+        self.more.setAccessibleName("More curves")
+        self.more.setProperty("role", "chip")
+        self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.more.setMenu(menu := QMenu(self.more, toolTipsVisible=True))
+        menu.aboutToShow.connect(self._list_more)
+        self._row.addWidget(self.more)
+        self.more.hide()
         self._chosen: dict[tuple[str, ...], set[str]] = {}
         """The charts on show, for each set of them on offer."""
         self._moments: list[int] = []
@@ -147,8 +159,16 @@ class CurvesTab(QScrollArea):
             chip.setAccessibleName(f"Show {curve.name}")
             chip.setToolTip(tip(*meaning))
             chip.clicked.connect(partial(self._toggle, key))
-            self._row.addWidget(chip)
+            self._row.insertWidget(self._row.indexOf(self.more), chip)
         self._arrange()
+
+    def _list_more(self) -> None:
+        (menu := self.more.menu()).clear()
+        for key, chip in list(self.chips.items())[_CHIPS:]:
+            action = menu.addAction(chip.text(), partial(self._toggle, key))
+            action.setToolTip(chip.toolTip())
+            action.setCheckable(True)
+            action.setChecked(chip.isChecked())
 
     def _toggle(self, key: str) -> None:
         self._chosen[tuple(self.plots)] = set(self._on_show()) ^ {key} or {key}
@@ -171,6 +191,9 @@ class CurvesTab(QScrollArea):
                     self._grid.setRowStretch(2 * row, 1)
                 widget.setVisible(key in keys)
             self.chips[key].setChecked(key in keys)
+        for index, chip in enumerate(self.chips.values()):
+            chip.setVisible(index < _CHIPS or len(self.chips) == _CHIPS + 1)
+        self.more.setVisible(len(self.chips) > _CHIPS + 1)
         for column in range(4):
             self._grid.setColumnStretch(
                 column, 3 * (column < across) + (column == 0 and across == 2)

@@ -39,7 +39,7 @@ def test_a_mistake_is_named_and_blocks_start(user):
     user.choose(user.form.preset, "q-table")
     assert user.workspace.controls.button.isEnabled()
     user.choose(user.form.fields["actions"].input, "continuous")
-    assert "Q-learner" in user.form.summary.text()
+    assert "only the discrete lander" in user.form.summary.text()
     assert not user.workspace.controls.button.isEnabled()
 
 
@@ -127,7 +127,12 @@ def test_a_q_learner_has_its_own_plots(user):
     ]
     for key in "epsilon", "td_error", "episode_steps", "episode_time":
         assert not curves.plots[key].isVisible()
-        user.click(curves.chips[key])
+        curves.more.menu().aboutToShow.emit()
+        named = {action.text(): action for action in curves.more.menu().actions()}
+        if (chip := curves.chips[key]).isVisible():
+            user.click(chip)
+        else:
+            named[chip.text()].trigger()
         assert curves.plots[key].isVisible() and not curves.plots[key].figure.blank
     assert curves.plots["episode_steps"].figure.series[0].y.sum() == len(log["return"])
 
