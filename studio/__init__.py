@@ -7,12 +7,15 @@ processes and `lander-studio --help` start quickly.
 import os
 from typing import TYPE_CHECKING
 
+from studio.registry import register
+
 if TYPE_CHECKING:
     from studio.api.evaluation import Result as Result
     from studio.api.evaluation import evaluate as evaluate
     from studio.api.populations import genome_size as genome_size
     from studio.api.populations import policy_from_genes as policy_from_genes
     from studio.api.populations import score_population as score_population
+    from studio.api.sb3 import make_sb3_vec as make_sb3_vec
     from studio.api.training import TrainedRun as TrainedRun
     from studio.api.training import open_run as open_run
     from studio.api.training import resume as resume
@@ -36,6 +39,7 @@ __version__ = "0.1.0"
 _NAMES = {
     "api.evaluation": ["Result", "evaluate"],
     "api.populations": ["genome_size", "policy_from_genes", "score_population"],
+    "api.sb3": ["make_sb3_vec"],
     "api.training": ["TrainedRun", "open_run", "resume", "train"],
     "errors": ["InputError", "StudioError"],
     "experiments.api": ["experiment"],
@@ -51,6 +55,7 @@ __all__ = [*_HOMES]
 
 # Gymnasium imports pygame, whose banner would land in `--json` output.
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+register()
 
 
 def __getattr__(name: str) -> object:

@@ -56,6 +56,8 @@ SNIPPETS = [
 
 @pytest.mark.parametrize("snippet", SNIPPETS, ids=range(len(SNIPPETS)))
 def test_snippets(snippet, tmp_path):
+    if "stable_baselines3" in snippet:  # It needs torch, which the tests do not install.
+        pytest.importorskip("stable_baselines3")
     python("-c", snippet, folder=tmp_path)
 
 

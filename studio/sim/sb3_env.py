@@ -4,18 +4,11 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecEnv
 
-from studio.sim.vector_env import LanderVectorEnv, make_vec
+from studio.sim.vector_env import LanderVectorEnv
 from studio.task import Array
-
-try:
-    from stable_baselines3.common.monitor import Monitor
-    from stable_baselines3.common.vec_env import VecEnv
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "studio.make_sb3_vec needs Stable-Baselines3: pip install stable-baselines3",
-        name=error.name,
-    ) from error
 
 
 class LanderVecEnv(VecEnv):
@@ -75,10 +68,3 @@ class LanderVecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
-
-
-def make_sb3_vec(num_envs: int = 1, *, seed: int | None = None, **keywords: Any) -> LanderVecEnv:
-    """LunarLander-v3 on the fast engine, for Stable-Baselines3. It takes `make_vec`'s keywords."""
-    envs = LanderVecEnv(make_vec(num_envs, **keywords))
-    envs.seed(seed)
-    return envs

@@ -16,7 +16,7 @@ from gymnasium.vector.utils import batch_space
 
 from studio.errors import InputError
 from studio.policy import INPUTS
-from studio.registry import ID, register
+from studio.registry import ID
 from studio.sim.fast.state import new_memory
 from studio.sim.fast.stepping import step_landers
 from studio.sim.fast.streams import STREAM, stream_of
@@ -170,7 +170,6 @@ def make_vec(
     }
     envs = LanderVectorEnv(int(num_envs), settings, inf if limit == -1 else limit)
     keywords = settings | {"num_envs": envs.num_envs, "max_episode_steps": limit}
-    register()
     envs.spec = replace(
         gymnasium.spec(ID), kwargs=keywords, max_episode_steps=None if limit == -1 else limit
     )

@@ -104,6 +104,17 @@ def test_the_python_interface_does_not_import_qt():
     )
 
 
+@pytest.mark.parametrize("imports", ["gymnasium", "studio, gymnasium", "gymnasium, studio"])
+def test_gymnasiums_registry_finds_it_whichever_is_imported_first(imports):
+    program = (
+        f"import {imports}; name = 'studio:LanderStudio/LunarLander-v3'; "
+        "envs = gymnasium.make_vec(name, num_envs=3, continuous=True); "
+        "assert type(envs).__name__ == 'LanderVectorEnv' and envs.action_space.shape == (3, 2); "
+        "assert gymnasium.make(name).reset(seed=0)[0].shape == (8,)"
+    )
+    subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", program], check=True)
+
+
 def test_importing_the_studio_does_not_import_gymnasium():
     program = "import studio, sys; assert 'gymnasium' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -160,3 +171,25 @@ def test_the_wind_blows_on_in_an_episode_of_any_length():
 def test_bad_keywords_are_refused(keywords):
     with pytest.raises(ValueError, match=f"{next(iter(keywords))} cannot be"):
         studio.make_vec(2, **keywords)
+
+
+def test_the_sb3_env_follows_sb3s_own():
+    env_util = pytest.importorskip("stable_baselines3.common.env_util")
+    keywords = {"gravity": -1.0, "max_episode_steps": 150}
+    truth = env_util.make_vec_env(lambda: gymnasium.make("LunarLander-v3", **keywords), 4, seed=7)
+    ours, endings = studio.make_sb3_vec(4, seed=7, **keywords), set()
+    np.testing.assert_allclose(ours.reset(), truth.reset(), atol=1e-5)
+    for actions in np.random.default_rng(0).integers(4, size=(500, 4)):
+        expected, found = truth.step(actions), ours.step(actions)
+        assert [array.dtype for array in found[:3]] == [array.dtype for array in expected[:3]]
+        assert np.array_equal(found[2], expected[2])
+        for row in np.flatnonzero(found[2]):
+            theirs, info = expected[3][row], found[3][row]
+            np.testing.assert_allclose(found[0][row], expected[0][row], atol=1e-5)
+            assert info["episode"] | {"t": 0} == pytest.approx(theirs["episode"] | {"t": 0}, abs=1)
+            assert info["TimeLimit.truncated"] == theirs["TimeLimit.truncated"]
+            np.testing.assert_allclose(
+                info["terminal_observation"][:2], theirs["terminal_observation"][:2], atol=0.01
+            )
+            endings.add(info["TimeLimit.truncated"])
+    assert endings == {True, False}
