@@ -3,7 +3,19 @@
 import argparse
 from time import perf_counter
 
-from benchmarks import features, kills, parity, peers, studies, trainers, vectors, window
+from benchmarks import (
+    features,
+    kills,
+    parity,
+    peers,
+    rewards,
+    sb3,
+    studies,
+    trainers,
+    vectors,
+    window,
+    worlds,
+)
 from studio.lab.warmup import compile_everything
 from studio.sim.engine import Halt
 
@@ -13,6 +25,9 @@ USUAL = {
     "vectors": vectors.instructions,
     "flight": parity.flight,
     "parity": parity.parity,
+    "reward": rewards.reward,
+    "ranges": worlds.ranges,
+    "agreement": worlds.agreement,
     "features": features.features,
     "launch": window.launches,
     "frames": window.frames,
@@ -25,6 +40,10 @@ SLOW = {
     "curves": studies.curves,
     "ablation": studies.ablation,
     "sparse": studies.sparse,
+    "touchdown": rewards.touchdown,
+    "weather": worlds.weather,
+    "faults": worlds.faults,
+    "sb3": sb3.sb3,
     "kills": kills.kills,
     "memory": window.memory,
 }

@@ -26,30 +26,33 @@ def _random_steps(envs: Any, seconds: float = 2.0) -> float:
     return taken / elapsed
 
 
-def _training_steps(threads: int, *flags: str) -> float:
+def envpool_steps(threads: int) -> float:
+    import envpool
+
+    pool = envpool.make_gymnasium("LunarLander-v3", num_envs=LANDERS, num_threads=threads)
+    return _random_steps(pool)
+
+
+def training_steps(threads: int, *flags: str) -> float:
     result = command("train", "--preset=ga", f"--threads={threads}", "--json", *flags).result
     return result["steps"] / result["train_seconds"]
 
 
 def steps() -> None:
     """Steps a second: random actions on 256 landers, and whole default runs of `ga`."""
-    import envpool
     import gymnasium
 
     import studio
 
-    def pool(threads: int) -> Any:
-        return envpool.make_gymnasium("LunarLander-v3", num_envs=LANDERS, num_threads=threads)
-
     contenders = {
         ("Gymnasium", 1): lambda: _random_steps(gymnasium.make_vec("LunarLander-v3", LANDERS)),
-        ("EnvPool", 1): lambda: _random_steps(pool(1)),
+        ("EnvPool", 1): lambda: envpool_steps(1),
         ("make_vec(256)", 1): lambda: _random_steps(studio.make_vec(LANDERS)),
-        ("Training ga", 1): lambda: _training_steps(1),
-        ("Training ga on Gymnasium", 1): lambda: _training_steps(1, *ON_GYMNASIUM),
-        ("EnvPool", 2): lambda: _random_steps(pool(2)),
-        ("Training ga", 2): lambda: _training_steps(2),
-        ("Training ga on Gymnasium", 2): lambda: _training_steps(2, *ON_GYMNASIUM),
+        ("Training ga", 1): lambda: training_steps(1),
+        ("Training ga on Gymnasium", 1): lambda: training_steps(1, *ON_GYMNASIUM),
+        ("EnvPool", 2): lambda: envpool_steps(2),
+        ("Training ga", 2): lambda: training_steps(2),
+        ("Training ga on Gymnasium", 2): lambda: training_steps(2, *ON_GYMNASIUM),
     }
     rounds = [{key: run() for key, run in contenders.items()} for _ in range(ROUNDS)]
     rates = {key: median(each[key] for each in rounds) for key in contenders}

@@ -47,7 +47,7 @@ def split_range(text: str) -> list[str]:
     return _BETWEEN.split(text.strip().strip("()[]").strip())
 
 
-def _checked(value: Any) -> Any:
+def as_ranged(value: Any) -> float | Range:
     if isinstance(value, str):
         value = split_range(value)
     if isinstance(value, Range):
@@ -64,6 +64,6 @@ def _checked(value: Any) -> Any:
 
 Ranged = Annotated[
     float | Range,
-    BeforeValidator(_checked),
+    BeforeValidator(as_ranged),
     PlainSerializer(lambda value: str(value) if isinstance(value, Range) else value),
 ]

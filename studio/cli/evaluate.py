@@ -1,14 +1,17 @@
 """`evaluate`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from studio.cli import flags
+from studio.cli.grid import grid_fields, grid_text
 from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first, report
 from studio.lab.evaluation import Estimate, evaluate_in_parts
+from studio.lab.robustness import Grid, survey
 from studio.lab.setup import make_engine
+from studio.pilot import Pilot
 from studio.progress_bar import progress_bar
 from studio.seeds import TEST_EPISODES
 from studio.sim.engine import NEVER
@@ -28,45 +31,64 @@ def evaluate(
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
     turbulence: flags.Turbulence = None,
+    sensor_noise: flags.SensorNoise = None,
+    engine_failure: flags.EngineFailure = None,
+    grid: Annotated[
+        bool, typer.Option("--grid", help="Fly that many in each of five by five worlds.")
+    ] = False,
+    axes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="The grid's: two of gravity, wind, noise and failure. It means --grid.",
+        ),
+    ] = None,
     threads: flags.Threads = None,
     as_json: flags.Json = False,
 ) -> None:
     """Score a pilot, in the world that it was trained in unless told otherwise."""
-    parts: list[Episodes] = []
+    world = flags.given(context.params, flags.WORLD)
+    worlds = Grid.parse(axes, world) if grid or axes is not None else None
+    title = "Gymnasium score" if engine == "gymnasium" else "Fast engine's estimate"
     with make_engine(engine, threads) as flier:
         pilot = open_as_told(path, context)
-        task = pilot.task.changed(**flags.given(context.params, flags.WORLD))
+        task = pilot.task.changed(**world)
         compile_first("training" if engine == "fast" else "flying", NEVER)
         with progress_bar() as show:
-            for part in evaluate_in_parts(flier, pilot.policy, task, episodes, first_seed):
-                parts.append(part)
-                flown = int(part.seeds[-1]) - first_seed + 1
-                if flown < episodes:
-                    show(flown / episodes, f"{flown:,} of {episodes:,} episodes")
-    result = Episodes.joined(parts)
-    estimate, world = Estimate.of(result.returns), task.world_label
-    keys = [outcome.key for outcome in Outcome]
+            if worlds:
+                for result in survey(flier, [pilot], worlds, episodes, first_seed):
+                    show(result.done, f"{len(result.cells)} of {len(worlds.cells)} worlds")
+                fields, lines = grid_fields(result), grid_text(result, title)
+            else:
+                parts: list[Episodes] = []
+                for part in evaluate_in_parts(flier, pilot.policy, task, episodes, first_seed):
+                    parts.append(part)
+                    if (flown := int(part.seeds[-1]) - first_seed + 1) < episodes:
+                        show(flown / episodes, f"{flown:,} of {episodes:,} episodes")
+                fields, lines = _described(Episodes.joined(parts), pilot, task.world_label, title)
+    fields |= {"engine": engine, "assumed": pilot.assumed, "notes": list(pilot.notes)}
+    heading = f"{pilot.name}: {pilot.policy.summary}, {task.actions} lander"
+    report(as_json, fields, "\n".join([heading, *pilot.notes, *lines]))
+
+
+def _described(
+    result: Episodes, pilot: Pilot, world: str, title: str
+) -> tuple[dict[str, Any], list[str]]:
+    estimate, keys = Estimate.of(result.returns), [outcome.key for outcome in Outcome]
     fields = {
         "mean": estimate.mean,
         "std": estimate.std,
         "ci95": estimate.ci95,
-        "engine": engine,
         "world": world or "standard",
-        "assumed": pilot.assumed,
-        "notes": list(pilot.notes),
         "returns": result.returns.tolist(),
         "lengths": result.lengths.tolist(),
         "on_pad": result.on_pad.tolist(),
         "outcomes": [keys[outcome] for outcome in result.outcomes.tolist()],
     }
-    title = "Gymnasium score" if engine == "gymnasium" else "Fast engine's estimate"
     shares = (f"{key.replace('_', ' ')} {share:.1%}" for key, share in result.shares().items())
-    lines = [
-        f"{pilot.name}: {pilot.policy.summary}, {task.actions} lander",
-        *pilot.notes,
+    return fields, [
         pilot.marked(
-            f"{title}{f' ({world})' if world else ''}: {estimate} over {episodes:,} episodes"
+            f"{title}{f' ({world})' if world else ''}: {estimate} over {len(result):,} episodes"
         ),
         f"{', '.join(shares)}; on the pad {result.on_pad.mean():.1%}",
     ]
-    report(as_json, fields, "\n".join(lines))

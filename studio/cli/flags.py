@@ -35,6 +35,13 @@ Gravity = Annotated[
 Wind = Annotated[bool | None, Option("--wind/--no-wind", help="Gusts and turbulence.")]
 WindPower = Annotated[str | None, Option(metavar=_RANGED, help="0 to 20. It turns wind on.")]
 Turbulence = Annotated[str | None, Option(metavar=_RANGED, help="0 to 2. It turns wind on.")]
+SensorNoise = Annotated[
+    str | None,
+    Option(metavar=_RANGED, help="The standard deviation added to the six real observations."),
+]
+EngineFailure = Annotated[
+    str | None, Option(metavar=_RANGED, help="The chance that a step's engines do nothing.")
+]
 
 Iterations = Annotated[int | None, Option(help="Stop at this many generations or blocks in all.")]
 Episodes = Annotated[int | None, Option(help="Stop at this many training episodes in all.")]
@@ -60,14 +67,14 @@ Assignments = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Any option of `lander-studio presets NAME`."),
 ]
 
-WORLD = ("gravity", "wind", "wind_power", "turbulence")
+WORLD = ("gravity", "wind", "wind_power", "turbulence", "sensor_noise", "engine_failure")
 STOP = ("iterations", "episodes", "steps", "max_seconds", "until", "patience")
 TRAINING = ("preset", "trainer", "reward", "actions", "engine", "seed", *WORLD, *STOP)
 
 
 def given(parameters: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     """Those of these flags that were used, as settings."""
-    return {key: parameters[key] for key in keys if parameters[key] is not None}
+    return {key: parameters[key] for key in keys if parameters.get(key) is not None}
 
 
 def assigned(flag: str, assignments: list[str] | None) -> dict[str, str]:

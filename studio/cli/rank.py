@@ -33,6 +33,8 @@ def rank(
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
     turbulence: flags.Turbulence = None,
+    sensor_noise: flags.SensorNoise = None,
+    engine_failure: flags.EngineFailure = None,
     out: Annotated[Path | None, typer.Option(help="A .csv, .html, .md or .tex file.")] = None,
     threads: flags.Threads = None,
     run_code: flags.RunCode = False,

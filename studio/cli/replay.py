@@ -45,6 +45,8 @@ def replay(
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
     turbulence: flags.Turbulence = None,
+    sensor_noise: flags.SensorNoise = None,
+    engine_failure: flags.EngineFailure = None,
 ) -> None:
     """Film one of a pilot's Gymnasium flights. It needs no display."""
     pixels = check_video(out, _size(size))

@@ -44,6 +44,8 @@ def sweep(
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
     turbulence: flags.Turbulence = None,
+    sensor_noise: flags.SensorNoise = None,
+    engine_failure: flags.EngineFailure = None,
     assignments: flags.Assignments = None,
     seed: flags.Seed = None,
     out: Annotated[Path | None, typer.Option(help="The new experiment's folder.")] = None,

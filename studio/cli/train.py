@@ -33,6 +33,8 @@ def train(
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
     turbulence: flags.Turbulence = None,
+    sensor_noise: flags.SensorNoise = None,
+    engine_failure: flags.EngineFailure = None,
     assignments: flags.Assignments = None,
     seed: flags.Seed = None,
     out: Annotated[Path | None, typer.Option(help="The new run's folder.")] = None,

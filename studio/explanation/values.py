@@ -43,7 +43,7 @@ def returns_to_go(rewards: Array, discount: float) -> Array:
 
 
 def values_along(pilot: Pilot, flight: Flight) -> Values | None:
-    discount, predicted = discount_of(pilot), state_values(pilot, flight.observations)
+    discount, predicted = discount_of(pilot), state_values(pilot, flight.seen)
     if discount is None or predicted is None:
         return None
     predicted = predicted.astype(float)

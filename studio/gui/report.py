@@ -1,4 +1,4 @@
-"""A run as one HTML file that needs nothing else: settings, curves, evaluation and a landing."""
+"""A run as one HTML file that needs nothing else: settings, curves, scores and a landing."""
 
 from base64 import b64encode
 from collections.abc import Iterable
@@ -14,10 +14,11 @@ from studio.gui.evaluation import figures
 from studio.gui.figures.curves import curves
 from studio.gui.figures.record import Record, shown, with_world
 from studio.gui.plots.export import Style, svg_bytes
-from studio.gui.plots.figure import Chart
+from studio.gui.plots.figure import Figure
 from studio.gui.training.timeline import moment
 from studio.lab.config import dump_settings
 from studio.lab.evaluation import Estimate, evaluate
+from studio.lab.robustness import Grid, Survey, survey
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.render.colours import DARK
@@ -38,16 +39,20 @@ class Findings:
     flight: Flight
     """The test's median episode, so that the picture does not flatter."""
     gif: bytes
+    robustness: Survey
 
 
 def gather(record: Record, champion: Pilot, halt: Halt) -> Findings:
     """The slow half, for a worker thread."""
-    with GymEngine(1) as engine:
+    with GymEngine() as engine:
         ensure_compiled("flying", halt)
         episodes = evaluate(engine, champion.policy, champion.task, halt=halt)
         median = episodes.seeds[np.argsort(episodes.returns)[[len(episodes) // 2]]]
         (flight,) = record_flights(engine, champion.task, champion.policy, median, halt=halt)
-    return Findings(record, champion, episodes, flight, landing_gif(flight, DARK, record.name))
+        grid = Grid.around(champion.task)
+        *_, robustness = survey(engine, [champion], grid, figures.GRID_EPISODES, halt=halt)
+    gif = landing_gif(flight, DARK, record.name)
+    return Findings(record, champion, episodes, flight, gif, robustness)
 
 
 def page(findings: Findings) -> str:
@@ -73,6 +78,9 @@ def page(findings: Findings) -> str:
         "count": str(estimate.count),
         "champion": moment(record, progress.champion_iteration or 0),
         "flight": f"seed {flight.seed}: {flight.outcome.label}, {flight.score:.1f} points",
+        "grid": findings.robustness.grid.name,
+        "grid_count": str(findings.robustness.score.count),
+        "grid_score": str(findings.robustness.score),
         "config": dump_settings(settings).decode(),
         "version": __version__,
     }
@@ -81,6 +89,7 @@ def page(findings: Findings) -> str:
         "curves": _charts(charts[:1], _WIDE) + _charts(charts[1:], _HALF),
         "evaluation": _charts((test(episodes, config.task) for test in tests), _HALF)
         + _charts([figures.touchdowns(episodes, config.task)], _WIDE),
+        "robustness": _charts(figures.robustness(findings.robustness), _HALF),
         "settings": "".join(
             f'<div title="{escape(option.help)}"><dt>{escape(option.title)}</dt>'
             f"<dd>{escape(shown(settings[option.key]))}</dd></div>\n"
@@ -93,7 +102,7 @@ def page(findings: Findings) -> str:
     return template.substitute({key: escape(text) for key, text in words.items()} | markup)
 
 
-def _charts(charts: Iterable[Chart], style: Style) -> str:
+def _charts(charts: Iterable[Figure], style: Style) -> str:
     kind = "wide" if style is _WIDE else "half"
     return "".join(_picture(svg_bytes(c, style), "svg+xml", c.title, kind) for c in charts)
 

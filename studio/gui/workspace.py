@@ -30,11 +30,12 @@ from studio.gui.training.model import Training
 from studio.gui.training.state import State
 from studio.gui.training.timeline import pilots_over_time
 from studio.gui.widgets import Banner
-from studio.lab.config import Config
+from studio.lab.config import Config, make_config
 from studio.lab.pilots import open_pilot
 from studio.lab.run import Run
 from studio.pilot import Pilot
 from studio.render.colours import Colours
+from studio.task import Task
 from studio.usercode.host import close_hosts
 
 
@@ -111,6 +112,7 @@ class Workspace(QObject):
         self.sweep.open_requested.connect(self._open_run)
         self.curves.champions_picked.connect(player.compare)
         self.evaluation.replay_requested.connect(player.replay)
+        self.evaluation.robustness_page.training_requested.connect(self._train_for)
         self.evaluation.race_requested.connect(player.compare)
 
     def _follow_state(self) -> None:
@@ -182,6 +184,14 @@ class Workspace(QObject):
     def _duplicate(self, config: Config) -> None:
         self.offer_settings(config)
         self.notified.emit("The settings are in the form. Change any, and press Start.")
+
+    def _train_for(self, worlds: Task) -> None:
+        config = make_config({"preset": "all-weather"}, worlds.model_dump(mode="json"))
+        self.offer_settings(config)
+        if self.training.state.active:
+            self.notified.emit("The settings are in the form. Pause this run, and press Start.")
+        else:
+            self.training.start(config)
 
     def _forget(self, runs: list[Run]) -> None:
         for run in runs:

@@ -11,7 +11,7 @@ from studio.task import Array, Episodes, Task
 
 
 def moved_to(pilot: Pilot, world: Task) -> Pilot:
-    """The pilot with its own kind of lander, in another task's gravity and wind."""
+    """The pilot with its own kind of lander, in another task's world."""
     return replace(pilot, task=world.changed(actions=pilot.task.actions))
 
 

@@ -1,4 +1,4 @@
-"""Trail, dust and wreckage. Each is a function of the time alone, so scrubbing shows the same."""
+"""Trail, dust, misfires and wreckage. Each follows the time alone, so scrubbing shows the same."""
 
 from math import cos, exp, sin
 
@@ -8,14 +8,16 @@ from pygame import Rect, Surface
 from studio.ranges import ends
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed
+from studio.render.lander import NOZZLE, THRUSTER, UNIT
 from studio.render.panel import END_PAUSE, between, step_at
 from studio.render.sprites import disc, glow, place_faded
-from studio.task import STEPS_PER_SECOND, Flight, Outcome
+from studio.task import STEPS_PER_SECOND, Array, Flight, Outcome
 from studio.telemetry import ground_height
 
 TRAIL_EVERY = 4  # steps between dots, so that their spacing shows the speed
 DUST_LIFE = 36  # steps
 DUST_REACH = 3.2  # metres of height from which the main engine stirs the ground
+SOOT_LIFE, SPARK_LIFE = 26, 5  # steps
 _RANDOM = np.random.default_rng(0).random((64, 3)).tolist()
 
 
@@ -61,6 +63,35 @@ def dust(
         opacity = min(1.1 * stirs[index], 0.5) * (1 - age)
         touched.append(_puff(canvas, camera, x, y, 0.14 + 0.3 * age, colours.ground_rim, opacity))
     return _joined(touched)
+
+
+def misfires(
+    canvas: Surface, camera: Camera, flight: Flight, time: float, colours: Colours
+) -> list[Rect]:
+    """An engine that fails flashes red, and leaves a puff of soot hanging where it was."""
+    if flight.lost_power is None:
+        return []
+    first = max(int(time) - SOOT_LIFE + 1, 0)
+    lost, touched = flight.lost_power[first : step_at(flight, time) + 1], []
+    soot = mixed(colours.muted, colours.sky_top if colours.dark else colours.text, 0.15)
+    for index, engine in np.argwhere(lost).tolist():
+        born, way = first + index, -1 if lost[index, engine] > 0 else 1
+        mount = complex(way * THRUSTER[0], THRUSTER[1]) if engine else complex(*NOZZLE)
+        outward, size = (complex(way), 0.6) if engine else (-1j, 1.0)
+        age, scatter = (time - born) / SOOT_LIFE, _RANDOM[born % len(_RANDOM)][0] - 0.5
+        drift = outward * size * (0.15 + (1 + 0.9j * scatter) * (1 - exp(-3 * age)))
+        at = _on_hull(flight.poses[born], mount * UNIT + drift)
+        touched.append(_puff(canvas, camera, *at, size * (0.13 + 0.2 * age), soot, 0.8 * (1 - age)))
+        if (heat := 1 - (time - born) / SPARK_LIFE) > 0:
+            at = _on_hull(between(flight.poses, time), mount * UNIT + 0.1 * outward)
+            touched.append(_puff(canvas, camera, *at, 0.19 * size, "#ff3b30", heat))
+    return _joined(touched)
+
+
+def _on_hull(poses: Array, offset: complex) -> tuple[float, float]:
+    x, y, angle = poses[0].tolist()
+    turned = offset * complex(cos(angle), sin(angle))
+    return x + turned.real, y + turned.imag
 
 
 def wreck(

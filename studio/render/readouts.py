@@ -143,6 +143,10 @@ class Readouts:
         lines = [(self._text(score, 18 if self._small else 26, colour, True), 0)]
         if not self._small:
             lines.append((self._text("points this flight", 11.5, self._faint), 31))
+        if panel.flight.lost_power is not None and not panel.rival:
+            count = int(panel.flight.lost_power[: step_at(panel.flight, time) + 1].any(1).sum())
+            text = self._text(f"{count} misfire{'s' * (count != 1)}", 12.5, colours.crashed, True)
+            lines.append((text, 24 if self._small else 50))
         if panel.rival:
             amber = mixed(colours.run(1), colours.text, 0 if colours.dark else 0.4)
             rival = f"{panel.rival} {signed(score_at(panel.ghosts[0], time))}"

@@ -46,6 +46,7 @@ class _PanelPainter:
             *effects.trail(canvas, camera, flight, time, colours.accent),
             *effects.dust(canvas, camera, flight, time, colours),
             *draw_lander(canvas, camera, flight, time),
+            *effects.misfires(canvas, camera, flight, time, colours),
             *effects.wreck(canvas, camera, flight, time, colours),
             *self._readouts.draw(canvas, panel, time),
         ]

@@ -1,6 +1,7 @@
 """An evolution strategy: one network climbs the slope that mirrored pairs of its mutants reveal."""
 
 from math import ceil
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from studio.trainers.networks import glorot, hidden_option
 from studio.trainers.schedules import halved
 
 SCOUTS = 0.03  # the fittest share that a scouting generation follows
+FORGETTING = 0.15  # the chance that a hard episode makes way, so that hopeless ones do not pile up
 
 
 class ESOptions(EvolutionOptions):
@@ -35,6 +37,20 @@ class ESOptions(EvolutionOptions):
         "Fitness is the mean over this many fresh episodes.",
         ge=1,
         le=1000,
+    )
+    hard_share: float = option(
+        0.0,
+        "Hard episodes",
+        "The share of pairs that fly the last generation's worst episodes again. That finds the "
+        "rare worlds in which a pilot still crashes.",
+        ge=0,
+        le=0.9,
+    )
+    weighting: Literal["rank", "root"] = option(
+        "rank",
+        "Weighting",
+        "What a pair counts for: the rank of one twin's lead over the other, or its square root. "
+        "Ranks refine the usual flight, and roots give more heed to rare crashes.",
     )
     mutation_size: float = option(
         0.15,
@@ -105,16 +121,29 @@ class ES(Evolution[ESOptions]):
         # Scouts are compared with each other, so they share episodes. Climbers only with a twin.
         rows = 1 if scouting else o.pairs
         seeds = self.seeds(iteration, rows * o.episodes_per_genome).reshape(rows, -1)
+        if not scouting and "hard" in state:
+            seeds[: len(state["hard"])] = state["hard"]
         generation, episodes = self.fly(simulator, genes, seeds.repeat(len(genes) // rows, axis=0))
 
         if scouting:
             ranking = np.argsort(-generation.fitness, kind="stable")
             state = {**state, "centre": genes[ranking[: ceil(SCOUTS * len(genes))]].mean(axis=0)}
         else:
+            hard = self._hardest(seeds, generation.fitness, "hard" in state, rng)
             state = self._climb(state, noise, generation.fitness, climbed)
+            state = {**state, "hard": hard} if len(hard) else state
         metrics = {"learning_rate": self._rate(max(climbed, 0))}
         candidate = NetworkPolicy.from_genes(self.shape, state["centre"])
         return Step(state, episodes, (candidate,), metrics, generation)
+
+    def _hardest(
+        self, seeds: Array, fitness: Array, replayed: bool, rng: np.random.Generator
+    ) -> Array:
+        """The rows of seeds on which a pair did worst. Some that were `replayed` are dropped."""
+        count, totals = int(self.options.hard_share * len(seeds)), fitness[0::2] + fitness[1::2]
+        if replayed:
+            totals[:count][rng.random(count) < FORGETTING] = np.inf
+        return seeds[np.argsort(totals, kind="stable")[:count]]
 
     def _rate(self, climbed: int) -> float:
         o = self.options
@@ -122,7 +151,8 @@ class ES(Evolution[ESOptions]):
         return halved(first, o.rate_half_life, o.rate_floor, climbed)
 
     def _climb(self, state: State, noise: Array, fitness: Array, climbed: int) -> State:
-        leads, rate = signed_ranks(fitness[0::2] - fitness[1::2]), self._rate(climbed)
+        weigh = signed_ranks if self.options.weighting == "rank" else signed_roots
+        leads, rate = weigh(fitness[0::2] - fitness[1::2]), self._rate(climbed)
         # einsum adds in a fixed order, where a BLAS product's would follow its thread count.
         slope = np.einsum("p,pg->g", leads, noise) / len(noise)
         # Adam works on whole tiles, so it steps the network in its packed form.
@@ -136,3 +166,9 @@ def signed_ranks(leads: Array) -> Array:
     """Each lead's sign times the rank of its size, from -1 to 1, so that no fluke dominates."""
     ranks = np.abs(leads).argsort(kind="stable").argsort(kind="stable") + 1
     return (np.sign(leads) * ranks / len(leads)).astype(np.float32)
+
+
+def signed_roots(leads: Array) -> Array:
+    """Each lead's sign times the square root of its size, scaled to a mean square of 1."""
+    sizes = np.abs(leads)
+    return (np.sign(leads) * np.sqrt(sizes / (sizes.mean() or 1))).astype(np.float32)

@@ -106,3 +106,37 @@ def test_a_config_of_ones_own_does_not_make_a_run(command, tmp_path):
     (tmp_path / "config.toml").write_text("seed = 1")
     for _ in range(2):
         assert "Wrote" in command("convert", "ga", "--out", tmp_path / "champion.genome")
+
+
+def test_a_score_says_which_mix_and_faults_it_is_from(command):
+    flags = "--gravity=-11,9..-4", "--sensor-noise", "0.05", "--engine-failure", "0 to 0.2"
+    result = command("evaluate", "es", "--episodes", 2, *flags, "--json")
+    assert result["world"] == "gravity -11.9 to -4, sensor noise 0.05, engine failure 0 to 0.2"
+
+
+def test_the_grids_cells_are_what_evaluate_gives_in_their_worlds(command):
+    few = "evaluate", "es", "--episodes", 3, "--engine", "fast", "--engine-failure", 0.1
+    grid = command(*few, "--grid", "--json")
+    cells = {(cell["gravity"], cell["wind_power"]): cell for cell in grid["cells"]}
+    assert len(cells) == 25 and grid["world"] == "grid of gravity and wind, engine failure 0.1"
+    assert grid["mean"] == pytest.approx(sum(cell["mean"] for cell in cells.values()) / 25)
+    alone = command(*few, "--gravity", -6, "--wind-power", 10, "--turbulence", 1, "--json")
+    assert cells[-6, 10]["mean"] == pytest.approx(alone["mean"])
+    assert cells[-6, 10]["landed"] == alone["outcomes"].count("landed") / 3
+    assert cells[-10, 0]["mean"] == pytest.approx(command(*few, "--json")["mean"])
+    table = command(*few, "--axes", "Sensor-Noise, wind")
+    assert "grid of noise and wind" in table and f"{cells[-10, 20]['mean']:.1f}" in table
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--axes", "wind"], "two of gravity"),
+        (["--axes", "wind,wind_power"], "two of gravity"),
+        (["--axes", "wind,nois"], "Did you mean noise"),
+        (["--grid", "--turbulence", "1"], "turbulence cannot be given: the grid varies it"),
+    ],
+)
+def test_a_grid_that_makes_no_sense_is_refused(flags, cause):
+    with pytest.raises(InputError, match=cause):
+        run(["evaluate", "es", *flags])

@@ -140,3 +140,19 @@ def test_colours_mix_and_grade():
     assert mixed("#000000", "#ff8040", 0.5) == "#804020"
     assert [DARK.graded(share) for share in (-1, 2)] == [DARK.ramp[0], DARK.ramp[-1]]
     assert len({LIGHT.outcome(outcome) for outcome in Outcome}) == len(Outcome)
+
+
+def test_a_misfire_shows_at_its_engine_for_a_moment(landing):
+    lost = np.zeros_like(landing.power)
+    sound = replace(landing, lost_power=lost.copy())
+    lost[40, 0] = 1
+    failed = replace(landing, lost_power=lost)
+    [_], camera = frame([Panel(landing, "")], SIZE, 2)
+    column, row = map(int, camera.point(*landing.poses[40, 0, :2]))
+
+    def change(time):
+        return np.abs(picture([Panel(failed, "")], time) - picture([Panel(sound, "")], time))
+
+    assert not change(39).any()
+    assert change(41)[row : row + 30, column - 15 : column + 15].max() > 60
+    assert change(90)[:, -150:].any() and not change(90)[:, :-150].any()  # Only the count stays.

@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 
 import studio
 from studio.errors import InputError
+from studio.formats.genome import dump_genome, parse_genome
+from studio.lab.robustness import Grid
 from studio.objective import flight_terms
+from studio.pilot import Pilot
 from studio.policy import Heuristic
 from studio.ranges import Range
 from studio.seeds import Purpose, generator
@@ -131,3 +134,15 @@ def test_a_large_seed_shares_no_stream_with_a_small_one(seed, first, second):
     assert small == np.random.default_rng([seed, first, second]).random()
     if first:
         assert generator(seed + (first << 32), second).random() != small
+
+
+@pytest.mark.parametrize(("task", "version"), [(Task(wind=True), 1), (MIX, 2), (FAULTY, 2)])
+def test_a_genome_keeps_its_world_in_the_oldest_format_that_holds_it(task, version):
+    content = dump_genome(Pilot(Heuristic(True), task))
+    assert parse_genome(content).task == task
+    assert f'version\\":{version}'.encode() in content
+    assert (b"sensor_noise" in content) == (task is FAULTY)
+
+
+def test_a_grids_mix_spans_its_cells():
+    assert Grid().mix("continuous") == MIX

@@ -10,7 +10,7 @@ from studio.lab.evaluation import evaluate
 from studio.lab.run import CHAMPIONS
 from studio.lab.setup import create_run, make_trainer
 from studio.sim.simulator import Simulator
-from studio.trainers.es import signed_ranks
+from studio.trainers.es import signed_ranks, signed_roots
 from studio.trainers.ga import GAOptions, cross, distinct_pairs, mutate, selection_odds
 
 SELECTIONS = ["truncation", "tournament", "boltzmann"]
@@ -75,6 +75,23 @@ def test_elites_pass_on_unchanged_and_are_scored_afresh(tiny, fast, first_step):
 
 def test_signed_ranks_ignore_how_large_a_fluke_is():
     assert signed_ranks(np.array([1.0, -1e9, 3, 0])).tolist() == [0.5, -1, 0.75, 0]
+
+
+def test_signed_roots_keep_some_of_a_leads_size():
+    np.testing.assert_allclose(signed_roots(np.array([1.0, -9, 0, 6])), [0.5, -1.5, 0, 1.5**0.5])
+    assert not signed_roots(np.zeros(3)).any()
+
+
+def test_the_worst_episodes_are_flown_again_until_they_are_forgotten(tiny, fast, first_step):
+    trainer = make_trainer(tiny("all-weather", pairs=40, scouting=0, episodes_per_genome=1))
+    step, seen = first_step(trainer), []
+    worst = np.argsort(step.generation.fitness.reshape(-1, 2).sum(axis=1))[:10]
+    assert step.state["hard"].ravel().tolist() == step.episodes.seeds[::2][worst].tolist()
+    for iteration in range(1, 40):
+        seen.append(hard := set(step.state["hard"].ravel()))
+        step = trainer.step(step.state, iteration, Simulator(fast, trainer.task))
+        assert hard < set(step.episodes.seeds) and len(set(step.episodes.seeds)) == 40
+    assert seen[0] & seen[1] and not seen[0] & seen[-1]
 
 
 @pytest.mark.parametrize("preset", ["ga", "es"])

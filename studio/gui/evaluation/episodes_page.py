@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from studio.gui.boxes import hbox, vbox
 from studio.gui.evaluation import figures
 from studio.gui.evaluation.episode_list import Column, EpisodeList
-from studio.gui.evaluation.page import Page, worded
+from studio.gui.evaluation.page import Evaluator, Page, worded
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
 from studio.lab.evaluation import Estimate
@@ -67,8 +67,11 @@ class EpisodesPage(Page[Evaluated]):
         both.setMinimumHeight(120)  # One row's, or a tall tab could never be made short again.
         self._arrange(self.list, both)
 
+    def evaluator(self) -> Evaluator:
+        return self._evaluate
+
     @staticmethod
-    def evaluate(
+    def _evaluate(
         engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Evaluated, float]]:
         for flown in so_far(engine, pilots[0], episodes, halt):

@@ -1,18 +1,18 @@
 """The figures that evaluate a pilot, as data with no Qt in it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
 from studio.gui.plots.figure import SOLVED_RULE, Bars, Chart, Dots, Heatmap, Line, Rule, histogram
-from studio.lab.evaluation import Estimate
 from studio.lab.race import Race
-from studio.lab.robustness import GRAVITIES, STANDARD, WINDS, Cell
+from studio.lab.robustness import Survey
 from studio.pilot import Pilot
 from studio.task import ENDINGS, PAD_RIGHT, SOLVED, WIDTH, Array, Episodes, Outcome, Task
 
 MOST_DOTS = 2000
+GRID_EPISODES = 20  # in each world, on the page at first and in reports
 BEST_FIRST = Outcome.LANDED, Outcome.TIMED_OUT, Outcome.CRASHED, Outcome.OUT_OF_BOUNDS
 FLAG = PAD_RIGHT - WIDTH / 2
 
@@ -97,27 +97,27 @@ def touchdowns(episodes: Episodes, task: Task) -> Chart:
     )
 
 
-def robustness(cells: Mapping[Cell, Episodes]) -> tuple[Heatmap, Heatmap]:
-    """The mean score and the share of landings in each world."""
-    values = np.full((2, 1, len(GRAVITIES), len(WINDS)), np.nan)
-    table: list[tuple[object, ...]] = [("gravity", "wind", "episodes", "mean", "ci95", "landed")]
-    for (row, column), episodes in sorted(cells.items()):
-        score, landed = Estimate.of(episodes.returns), episodes.shares()["landed"]
-        values[:, 0, row, column] = score.mean, 100 * landed
-        table.append((GRAVITIES[row], WINDS[column], score.count, score.mean, score.ci95, landed))
+def robustness(result: Survey) -> tuple[Heatmap, Heatmap]:
+    """The mean score in each world. Then the share of landings, or the lead over a rival."""
+    grid, records, (pilot, *rivals) = result.grid, result.records(), result.pilots
+    table = [tuple(records[0]), *(tuple(record.values()) for record in records)]
+    axes = grid.columns.title, grid.rows.title, grid.columns.labels, grid.rows.labels
 
-    def grid(title: str, label: str, cells: Array, limits: tuple[float, float]) -> Heatmap:
-        winds = [f"{wind:g}" if wind else "none" for wind in WINDS]
-        axes = "Wind power", "Gravity", winds, [f"{gravity:g}" for gravity in GRAVITIES]
-        ring = 0, *STANDARD
+    def heatmap(title: str, label: str, field: str, limits: tuple[float, float]) -> Heatmap:
+        values, ring = np.full((1, *grid.shape), np.nan), (0, *grid.standard)
+        for cell, record in zip(sorted(result.cells), records, strict=True):
+            values[0][cell] = record[field] * (100 if field == "landed" else 1)
         return Heatmap(
-            title, *axes, cells, value_label=label, limits=limits, ringed=ring, table=table
+            title, *axes, values, value_label=label, limits=limits, ringed=ring, table=table
         )
 
-    return (
-        grid("Score against wind and gravity", "Mean score", values[0], (-100, 300)),
-        grid("Landings, %", "Landed, %", values[1], (0, 100)),
-    )
+    scores = heatmap(f"Score against {grid.name}", "Mean score", "mean", (-100, 300))
+    if rivals:
+        most = 10 * ceil(max(1, *(abs(record["lead"]) for record in records)) / 10)
+        beside = heatmap(f"Lead over {rivals[0].label}", "Lead", "lead", (-most, most))
+    else:
+        beside = heatmap("Landings, %", "Landed, %", "landed", (0, 100))
+    return marked(scores, pilot), marked(beside, pilot)
 
 
 def head_to_head(race: Race) -> Chart:

@@ -1,7 +1,7 @@
 """What the three kinds of evaluation have in common."""
 
-from collections.abc import Iterator, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -14,6 +14,9 @@ from studio.lab.evaluation import Estimate
 from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.sim.engine import Engine, Halt
+
+type Evaluator = Callable[[Engine, Sequence[Pilot], int, Halt], Iterator[tuple[Any, float]]]
+"""Runs on a worker thread. Yields the result so far, and the fraction done."""
 
 
 def worded(estimate: Estimate) -> str:
@@ -28,9 +31,13 @@ class Summary(QWidget):
         self.subject, self.figure = ShortLabel("heading"), ShortLabel("figure")
         self.figure.setToolTip("A ± gives the 95% interval of the mean.")
         self.detail = label(role="caption", wrap=True)
-        column = vbox(self, spacing=0)
+        self._column = vbox(self, spacing=0)
         for line in self.subject, self.figure, self.detail:
-            column.addWidget(line)
+            self._column.addWidget(line)
+
+    def append(self, widget: QWidget) -> None:
+        self._column.addSpacing(4)
+        self._column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignLeft)
 
     def tell(self, subject: str, figure: str, *details: str) -> None:
         self.subject.setText(subject)
@@ -61,11 +68,7 @@ class Page[Result](QStackedWidget):
         self.addWidget(self._notice)
         self.clear(self.placeholder)
 
-    @staticmethod
-    def evaluate(
-        engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
-    ) -> Iterator[tuple[Result, float]]:
-        """Runs on a worker thread. Yields the result so far, and the fraction done."""
+    def evaluator(self) -> Evaluator:
         raise NotImplementedError
 
     def _fill(self, result: Result) -> None:

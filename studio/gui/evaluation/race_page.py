@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from studio.gui.evaluation import figures
 from studio.gui.evaluation.episode_list import Column, EpisodeList
-from studio.gui.evaluation.page import Page, worded
+from studio.gui.evaluation.page import Evaluator, Page, worded
 from studio.gui.plots.figure import Dots
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
@@ -34,8 +34,11 @@ class RacePage(Page[Race]):
         self.leads.picked.connect(self._replay_nearest)
         self._arrange(self.list, self.pairs, self.leads)
 
+    def evaluator(self) -> Evaluator:
+        return self._evaluate
+
     @staticmethod
-    def evaluate(
+    def _evaluate(
         engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Race, float]]:
         for so_far in race(engine, pilots[0], pilots[1], episodes, halt):

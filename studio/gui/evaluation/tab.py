@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 
 from studio.gui.boxes import hbox, vbox
 from studio.gui.evaluation.episodes_page import EpisodesPage
-from studio.gui.evaluation.page import Page
+from studio.gui.evaluation.page import Evaluator, Page
 from studio.gui.evaluation.race_page import RacePage
 from studio.gui.evaluation.robustness_page import RobustnessPage
 from studio.gui.jobs import Job
@@ -31,14 +31,14 @@ from studio.lab.race import moved_to
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.task import Task
 
 type Loader = Callable[[], Pilot]
-type Evaluator = Callable[[Engine, Sequence[Pilot], int, Halt], Iterator[tuple[Any, float]]]
 
 BASELINE = "Bundled heuristic"
+NO_RIVAL = "No rival"
 MOST_EPISODES = 100_000
 WORLDS = {"Its own world": None, "Standard world": Task(), "With wind": Task(wind=True)}
 
@@ -93,7 +93,7 @@ class EvaluationTab(QWidget):
     def set_pilot(self, pilot: Pilot | None) -> None:
         """The first choice in the lists. A result stays with the pilot that earned it."""
         self._champion = pilot
-        for box in self.pilot, self.rival:
+        for box in self.pilot, self.rival, self.grid_rival:
             box.setItemText(0, (pilot.name or "Champion") if pilot else "No champion yet")
         self._refresh()
 
@@ -103,12 +103,14 @@ class EvaluationTab(QWidget):
         before, self._others = list(self._others), {**rivals, **bundled}
         if (names := list(self._others)) == before:
             return
-        for box, default in (self.pilot, None), (self.rival, BASELINE):
+        defaults = {self.pilot: None, self.rival: BASELINE, self.grid_rival: NO_RIVAL}
+        for box, default in defaults.items():
             chosen = box.currentText() if box.currentIndex() > 0 else None if before else default
+            items = ["", *[NO_RIVAL] * (box is self.grid_rival), *names]
             with QSignalBlocker(box):
                 box.clear()
-                box.addItems(["", *names])
-                box.setCurrentIndex(names.index(chosen) + 1 if chosen in names else 0)
+                box.addItems(items)
+                box.setCurrentIndex(items.index(chosen) if chosen in items else 0)
         self.set_pilot(self._champion)
 
     def set_colours(self, colours: Colours) -> None:
@@ -139,6 +141,7 @@ class EvaluationTab(QWidget):
         self.rival = _choice(
             "Rival", "The pilot to race against. It flies in the first one's world."
         )
+        self.grid_rival = _choice("Rival on the grid", "A pilot to compare with, in each world.")
         self.world = QComboBox()
         self.world.addItems(list(WORLDS))
         self.world.setAccessibleName("World")
@@ -169,11 +172,13 @@ class EvaluationTab(QWidget):
             self.pilot,
             self._versus,
             self.rival,
+            self.grid_rival,
             self.world,
+            self.robustness_page.axes,
             self.count,
             self.go,
         ):
-            bar.addWidget(control, 4 * (control in (self.pilot, self.rival)))
+            bar.addWidget(control, 4 * (control in (self.pilot, self.rival, self.grid_rival)))
         bar.addStretch(1)
         bar.addWidget(self.episodes_page.more)
         column = vbox(self, spacing=0)
@@ -186,8 +191,8 @@ class EvaluationTab(QWidget):
             page.chosen.connect(self._watch)
         self.modes.idToggled.connect(self._show_page)
         self.count.valueChanged.connect(lambda count: setattr(self.page, "episodes", count))
-        self.pilot.currentIndexChanged.connect(self._refresh)
-        self.rival.currentIndexChanged.connect(self._refresh)
+        for box in self.pilot, self.rival, self.grid_rival:
+            box.currentIndexChanged.connect(self._refresh)
         self.go.clicked.connect(self._start_or_cancel)
         self.job.busy_changed.connect(self._refresh)
         self.job.progressed.connect(self._show_progress)
@@ -196,7 +201,10 @@ class EvaluationTab(QWidget):
     def _loaders(self) -> list[tuple[str, Loader]]:
         """Empty if one of them is a champion that does not exist yet."""
         loaders, champion = [], self._champion
-        for box in (self.pilot, self.rival) if self.page is self.race_page else (self.pilot,):
+        boxes = [self.pilot, self.rival] if self.page is self.race_page else [self.pilot]
+        if self.page is self.robustness_page and self.grid_rival.currentIndex() != 1:  # NO_RIVAL
+            boxes.append(self.grid_rival)
+        for box in boxes:
             if box.currentIndex() > 0:
                 loaders.append((box.currentText(), self._others[box.currentText()]))
             elif champion:
@@ -216,7 +224,7 @@ class EvaluationTab(QWidget):
         self.page.clear("Flying the first episodes…")
         self.progress.setValue(20)
         self.job.start(
-            partial(_evaluate, self.page.evaluate, self._loaders(), world, self.page.episodes)
+            partial(_evaluate, self.page.evaluator(), self._loaders(), world, self.page.episodes)
         )
 
     def _show_progress(self, progress: tuple[Any, float]) -> None:
@@ -246,7 +254,9 @@ class EvaluationTab(QWidget):
         self.go.setToolTip("Stop, and keep what has flown" if busy else "Runs in the background")
         self.go.setEnabled(busy or bool(self._loaders()))
         self.progress.setVisible(busy)
-        for control in self._versus, self.rival:
-            control.setVisible(self.page is self.race_page)
+        self._versus.setVisible(self.page is not self.episodes_page)
+        self.rival.setVisible(self.page is self.race_page)
+        for control in self.grid_rival, self.robustness_page.axes:
+            control.setVisible(self.page is self.robustness_page)
         self.world.setVisible(self.page is not self.robustness_page)
         self.episodes_page.fit_rows()

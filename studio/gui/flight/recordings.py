@@ -57,7 +57,7 @@ class Moment:
 
     @property
     def observation(self) -> Array:
-        return self.flight.observations[self.step]
+        return self.flight.seen[self.step]
 
     @property
     def power(self) -> Array:

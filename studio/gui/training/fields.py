@@ -1,13 +1,16 @@
 """One input for one declared option. Numbers are typed, and checked exactly as `--set` is."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from studio.gui.figures.record import shown
+from studio.gui.training.range_slider import RangeSlider
 from studio.gui.widgets import Choice, label, text_box, tip
 from studio.options import Option
+from studio.ranges import Range, as_ranged, ends
 from studio.typed import is_off, unmistakable
 
 
@@ -30,6 +33,12 @@ class Field:
                 "none" if option.optional or option.kind == "list" else option.allowed
             )
             box.textEdited.connect(lambda: edited())
+        self.slider: RangeSlider | None = None
+        if option.kind == "range":
+            self.slider = RangeSlider(option.title, option.bounds)
+            self.slider.dragged.connect(self._take_ends)
+            self.slider.dragged.connect(lambda: edited())
+            box.textChanged.connect(self._move_slider)
         self._explain()
         self.label.setBuddy(self.input)
 
@@ -44,7 +53,7 @@ class Field:
     def _explain(self, idle: str = "") -> None:
         option = self.option
         allowed = f"Allowed: {option.allowed}. " if option.bounds else ""
-        for widget in self.label, self.input:
+        for widget in filter(None, (self.label, self.input, self.slider)):
             widget.setToolTip(tip(idle, option.help, f"{allowed}In files: {option.key}"))
         self.input.setAccessibleDescription(f"{idle} {option.help}".strip())
 
@@ -68,3 +77,13 @@ class Field:
             self.input.setText("" if is_off(value) else text)
             self.input.setCursorPosition(0)
         self.input.blockSignals(False)
+        self._move_slider()
+
+    def _take_ends(self, low: float, high: float) -> None:
+        self.show(low if low == high else str(Range(low, high)))
+
+    def _move_slider(self) -> None:
+        """Text that is not yet a range leaves it where it was."""
+        if self.slider:
+            with suppress(ValueError):
+                self.slider.show_ends(*ends(as_ranged(self.option.read(self.value))))

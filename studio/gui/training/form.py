@@ -165,6 +165,8 @@ class Form(QWidget):
                 grid = main if option.main else rest
                 grid.addWidget(field.label, row := grid.rowCount(), 0)
                 grid.addWidget(field.input, row, 1)
+                if field.slider:
+                    grid.addWidget(field.slider, row + 1, 0, 1, 2)
         pages = QWidget(), QWidget()
         for old, new, grid in zip((self._main, self._rest), pages, (main, rest), strict=True):
             new.setLayout(grid)

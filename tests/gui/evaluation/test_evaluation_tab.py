@@ -9,7 +9,7 @@ from studio.errors import InputError
 from studio.gui.evaluation.tab import EvaluationTab
 from studio.gui.plots.figure import Bars
 from studio.lab.evaluation import Estimate, evaluate
-from studio.lab.robustness import GRAVITIES, STANDARD, WINDS
+from studio.lab.robustness import Grid
 from studio.network import Shape
 from studio.pilot import Pilot
 from studio.policy import Heuristic, NetworkPolicy
@@ -129,15 +129,38 @@ def test_the_grid_scores_every_world_and_replays_a_cell(qtbot, tab, referee):
     judge(qtbot, tab, 1, 3)
     plot = tab.robustness_page.plots[0]
     [scores] = plot.figure.values
-    assert scores.shape == (len(GRAVITIES), len(WINDS))
+    assert scores.shape == (5, 5)
     assert len(set(scores.ravel())) == scores.size
-    assert scores[STANDARD] == pytest.approx(referee(STONE, 3).returns.mean())
+    assert scores[Grid().standard] == pytest.approx(referee(STONE, 3).returns.mean())
 
     cell = plot.item.cell((0, 0, 3)).center().toPoint()
     pilot, seed = asked(qtbot, tab.replay_requested, plot, cell)
-    assert pilot.task == Task(actions="discrete", gravity=GRAVITIES[0], wind=True)
+    assert pilot.task == Task(actions="discrete", gravity=-4, wind=True)
     truth = referee(pilot, 3).returns
     assert (scores[0, 3], seed) == (pytest.approx(truth.mean()), truth.argmin())
+
+
+def test_a_grid_of_faults_gives_the_lead_over_a_rival_and_the_mix_to_train_on(qtbot, tab, referee):
+    page, genes = tab.robustness_page, np.zeros(36)
+    genes[-1] = 1
+    spinner = replace(STONE, policy=NetworkPolicy.from_genes(STONE.policy.shape, genes))
+    tab.set_pilot(spinner)
+    tab.set_rivals({"rock": lambda: STONE})
+    tab.grid_rival.setCurrentText("rock")
+    page.axes.setCurrentText("Noise and failure")
+    judge(qtbot, tab, 1, 2)
+    world, plot = STONE.task.changed(sensor_noise=0.02, engine_failure=0.3), page.plots[1]
+    ours, theirs = (referee(replace(p, task=world), 2).returns for p in (spinner, STONE))
+    assert plot.figure.title == "Lead over rock"
+    assert plot.figure.values[0, 2, 4] == pytest.approx((ours - theirs).mean())
+    cell = plot.item.cell((0, 2, 4)).center().toPoint()
+    pilots, seed = asked(qtbot, tab.race_requested, plot, cell)
+    assert ([pilot.task for pilot in pilots], seed) == ([world] * 2, (ours - theirs).argmin())
+
+    page.axes.setCurrentIndex(0)  # The button is for the grid on show.
+    with qtbot.waitSignal(page.training_requested) as request:
+        qtbot.mouseClick(page.train, CLICK)
+    assert request.args == [STONE.task.changed(sensor_noise="0..0.1", engine_failure="0..0.3")]
 
 
 def test_a_race_pairs_the_seeds_in_one_world(qtbot, tab, referee):

@@ -24,9 +24,13 @@ def test_the_report_stands_alone_and_tells_the_score(launch, trained, tmp_path):
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
     assert all(source.startswith("data:image/") for source in sources)
     assert base64.b64decode(sources[0].partition(",")[2]).startswith(b"GIF")
-    assert {"Fitness", "Outcomes", "Returns", "Touchdowns"} <= set(
-        re.findall(r'alt="([^"]*)"', page)
-    )
+    assert {
+        "Fitness",
+        "Outcomes",
+        "Returns",
+        "Touchdowns",
+        "Score against gravity and wind",
+    } <= set(re.findall(r'alt="([^"]*)"', page))
 
 
 def test_the_champion_exports_as_onnx_and_the_settings_as_a_config(user, tmp_path):
