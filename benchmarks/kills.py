@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import STUDIO, command, row, scratch
-from studio.formats.genome import checksum
+from studio.genome_file import checksum
 from studio.lab.run import Run
 from studio.trainers import TRAINERS
 

@@ -22,6 +22,7 @@ class Purpose(IntEnum):
     VARIATION = 2
     FEATURES = 3
     REPLAY = 4
+    ACTIONS = 5
 
 
 def generator(seed: int, purpose: Purpose, iteration: int = 0) -> np.random.Generator:

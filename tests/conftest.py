@@ -104,7 +104,7 @@ def tiny():
 @pytest.fixture
 def fingerprint():
     """Everything in a run that must be the same however it was interrupted: all but timings."""
-    from studio.formats.genome import checksum
+    from studio.genome_file import checksum
 
     def take(run):
         genomes = {

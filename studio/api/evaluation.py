@@ -39,6 +39,8 @@ class Result:
     on_pad: Array
     engine: str
     world: str
+    sampled: bool
+    """Whether actions were drawn at random, rather than greedily."""
     assumed: bool
     """Whether the pilot's file left open how it acts."""
     _facts: Mapping[str, str] = field(kw_only=True)
@@ -57,6 +59,7 @@ def evaluate(
     *,
     continuous: bool | None = None,
     engine: Literal["gymnasium", "fast"] = "gymnasium",
+    sample: bool = False,
     run_code: bool = False,
     threads: int | None = None,
     progress: bool = True,
@@ -66,6 +69,7 @@ def evaluate(
 
     A callable takes one observation, needs `continuous`, and flies one episode after another. A
     `.py` file runs only with `run_code=True`. Keywords such as `wind_power=10` change the world.
+    `sample` draws actions at random, as a pilot from ppo or sac did in training.
     """
     name = check_name("engine", engine, ["gymnasium", "fast"], "engine")
     seeds, parts = checked_seeds(episodes, first_seed), []
@@ -73,15 +77,16 @@ def evaluate(
         flown = _pilot(pilot, continuous, run_code)
         task, policy = flown.task.changed(**world), flown.policy
         ensure_compiled("training" if name == "fast" else "flying", NEVER)
-        flights = evaluate_in_parts(flier, policy, task, episodes, first_seed)
-        if isinstance(policy, FunctionPolicy):  # It may keep a memory, or mind being on a thread.
+        flights = evaluate_in_parts(flier, policy, task, episodes, first_seed, sample=sample)
+        # A function may keep a memory, or mind being on a thread.
+        if isinstance(policy, FunctionPolicy) and not sample:
             choose = chooser(task, policy, np.zeros(1, np.intp))
             flights = (flier.launch(task, seed).fly_out(choose) for seed in seeds[:, None])
         for part in flights:
             parts.append(part)
             done = int(part.seeds[-1]) - first_seed + 1
             show(done / episodes, f"{done:,} of {episodes:,} episodes")
-    return _result(flown, task, name, Episodes.joined(parts))
+    return _result(flown, task, name, Episodes.joined(parts), sample)
 
 
 def _pilot(given: Any, continuous: bool | None, run_code: bool) -> Pilot:
@@ -103,9 +108,10 @@ def _pilot(given: Any, continuous: bool | None, run_code: bool) -> Pilot:
     return pilot
 
 
-def _result(pilot: Pilot, task: Task, engine: str, flown: Episodes) -> Result:
+def _result(pilot: Pilot, task: Task, engine: str, flown: Episodes, sampled: bool) -> Result:
     estimate = Estimate.of(flown.returns)
     title = "Gymnasium score" if engine == "gymnasium" else "Fast engine's estimate"
+    title += " with sampled actions" * sampled
     marks = ", ".join(filter(None, [task.world_label, "assumed" * pilot.assumed]))
     shares = (f"{key.replace('_', ' ')} {share:.0%}" for key, share in flown.shares().items())
     facts = {
@@ -124,6 +130,7 @@ def _result(pilot: Pilot, task: Task, engine: str, flown: Episodes) -> Result:
         flown.on_pad,
         engine,
         task.world_label or "standard",
+        sampled,
         pilot.assumed,
         _facts=facts,
     )

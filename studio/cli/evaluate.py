@@ -27,6 +27,10 @@ def evaluate(
     engine: Annotated[
         Literal["gymnasium", "fast"], typer.Option(help="Only Gymnasium's score is the real one.")
     ] = "gymnasium",
+    sample: Annotated[
+        bool,
+        typer.Option("--sample", help="Draw actions at random, as ppo and sac did in training."),
+    ] = False,
     gravity: flags.Gravity = None,
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
@@ -50,23 +54,27 @@ def evaluate(
     world = flags.given(context.params, flags.WORLD)
     worlds = Grid.parse(axes, world) if grid or axes is not None else None
     title = "Gymnasium score" if engine == "gymnasium" else "Fast engine's estimate"
+    title += " with sampled actions" * sample
     with make_engine(engine, threads) as flier:
         pilot = open_as_told(path, context)
         task = pilot.task.changed(**world)
         compile_first("training" if engine == "fast" else "flying", NEVER)
         with progress_bar() as show:
             if worlds:
-                for result in survey(flier, [pilot], worlds, episodes, first_seed):
+                for result in survey(flier, [pilot], worlds, episodes, first_seed, sample=sample):
                     show(result.done, f"{len(result.cells)} of {len(worlds.cells)} worlds")
                 fields, lines = grid_fields(result), grid_text(result, title)
             else:
                 parts: list[Episodes] = []
-                for part in evaluate_in_parts(flier, pilot.policy, task, episodes, first_seed):
+                for part in evaluate_in_parts(
+                    flier, pilot.policy, task, episodes, first_seed, sample=sample
+                ):
                     parts.append(part)
                     if (flown := int(part.seeds[-1]) - first_seed + 1) < episodes:
                         show(flown / episodes, f"{flown:,} of {episodes:,} episodes")
                 fields, lines = _described(Episodes.joined(parts), pilot, task.world_label, title)
-    fields |= {"engine": engine, "assumed": pilot.assumed, "notes": list(pilot.notes)}
+    fields |= {"engine": engine, "sampled": sample, "assumed": pilot.assumed}
+    fields["notes"] = list(pilot.notes)
     heading = f"{pilot.name}: {pilot.policy.summary}, {task.actions} lander"
     report(as_json, fields, "\n".join([heading, *pilot.notes, *lines]))
 

@@ -21,7 +21,8 @@ from studio.experiments.records import (
 )
 from studio.experiments.results import Result
 from studio.files import data_folder, explained, write_file
-from studio.formats.genome import SUFFIX, dump_genome
+from studio.formats.genome import dump_genome
+from studio.genome_file import SUFFIX
 from studio.lab.config import Config, dump_settings
 from studio.lab.folders import claim_folder, locked, refuse_if_used
 from studio.lab.names import display_name

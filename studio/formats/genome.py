@@ -4,11 +4,9 @@ from pathlib import Path
 
 from studio.errors import InputError
 from studio.files import write_file
-from studio.genome_file import KEY, SUFFIX, GenomeFile, checksum, malformed_explained
+from studio.genome_file import GenomeFile, malformed_explained
 from studio.pilot import Pilot
 from studio.policy.base import KINDS
-
-__all__ = ["KEY", "SUFFIX", "checksum", "dump_genome", "parse_genome", "save_genome"]
 
 
 def dump_genome(pilot: Pilot) -> bytes:

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QWidget
 
 from studio.errors import StudioError
 from studio.files import data_folder, explained, resource, write_file
-from studio.formats.genome import SUFFIX, dump_genome
+from studio.formats.genome import dump_genome
+from studio.genome_file import SUFFIX
 from studio.gui.choosers import ask_save_path, file_stem
 from studio.gui.jobs import Job
 from studio.gui.plots.export_dialog import ask_export
@@ -20,7 +21,7 @@ from studio.gui.report import Findings, gather, page
 from studio.gui.workspace import Workspace
 from studio.lab.config import dump_settings, make_config
 from studio.lab.pilots import save_pilot
-from studio.policy import Network
+from studio.policy import NetworkPolicy
 
 
 class Saver(QObject):
@@ -34,7 +35,7 @@ class Saver(QObject):
     def champion(self, *, onnx: bool = False) -> None:
         if pilot := self._workspace.selection.pilot:
             kinds = {".onnx": "ONNX graph"} if onnx else {SUFFIX: "Genome"}
-            if isinstance(pilot.policy, Network):
+            if isinstance(pilot.policy, NetworkPolicy):
                 kinds[".onnx"] = "ONNX graph"
             source = self._workspace.files.sources.get(pilot.name)
             sources = [source] if source else []
@@ -73,14 +74,15 @@ class Saver(QObject):
             self.reporting.start(lambda halt: (path, gather(record, champion, halt)))
 
     def ancestor(self) -> None:
-        """Set the form up to evolve the pilot on show, from a copy that cannot change or vanish."""
+        """Set the form up to train the pilot on show, from a copy that cannot change or vanish."""
         workspace = self._workspace
         if not (pilot := workspace.selection.pilot):
             return
         content = dump_genome(replace(pilot, notes=()))
         folder = data_folder() / "ancestors" / f"{crc32(content):08x}"
         path, draft = folder / (file_stem(pilot.name) + SUFFIX), workspace.form.config
-        settings = draft.settings() if draft and draft.kind.takes_ancestor else {}
+        fits = draft and draft.kind.takes_ancestor and pilot.task.actions in draft.kind.landers
+        settings = draft.settings() if draft and fits else {}
         try:
             with explained("create", folder):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -92,7 +94,7 @@ class Saver(QObject):
             make_config(settings, pilot.task.model_dump(), {"start_from": str(path)})
         )
         workspace.selection.select(pilot)
-        workspace.notified.emit(f"Press Start to evolve {pilot.name} further.")
+        workspace.notified.emit(f"Press Start to train {pilot.name} further.")
         workspace.controls.button.setFocus()
 
     def _write_report(self, result: tuple[Path, Findings]) -> None:

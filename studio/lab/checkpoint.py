@@ -11,7 +11,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from studio.errors import InputError
-from studio.formats.genome import checksum, dump_genome, parse_genome
+from studio.formats.genome import dump_genome, parse_genome
+from studio.genome_file import checksum
 from studio.lab.budget import Settings
 from studio.lab.progress import Progress
 from studio.lab.tables import Log

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import sqrt
 from typing import Self
 
@@ -9,9 +10,9 @@ import numpy as np
 
 from studio.errors import InputError
 from studio.policy import Policy
-from studio.seeds import FIRST_VALIDATION, TEST_EPISODES, Seeds
+from studio.seeds import FIRST_VALIDATION, TEST_EPISODES, Purpose, Seeds, generator
 from studio.sim.engine import NEVER, Engine, Halt
-from studio.task import Array, Episodes, Task
+from studio.task import MAX_STEPS, Array, Episodes, Task
 
 MAX_EPISODES = 1_000_000
 MAX_SEED = 2**62
@@ -62,6 +63,25 @@ def checked_seeds(episodes: int, first_seed: int) -> Seeds:
     return first_seed + np.arange(episodes)
 
 
+def _sampled(engine: Engine, task: Task, policy: Policy, seeds: Seeds, *, halt: Halt) -> Episodes:
+    """An episode's random actions follow from its seed, whichever others fly beside it."""
+    if not policy.stochastic:
+        raise InputError(
+            "Option sample needs a pilot that drew its actions at random, as ppo and sac train "
+            "them. This one always acts greedily.",
+            key="sample",
+        )
+    streams = (generator(seed, Purpose.ACTIONS) for seed in seeds.tolist())
+    uniforms = np.stack([each.random((MAX_STEPS, 2), np.float32) for each in streams], axis=1)
+    fleet = engine.launch(task, seeds, halt=halt)
+    actions = np.zeros((len(seeds), 2) if task.continuous else len(seeds), np.float32)
+    for drawn in uniforms:
+        if len(rows := fleet.flying):
+            actions[rows] = policy.sample(fleet.observations[rows], drawn[rows])
+            fleet.step(actions)
+    return fleet.episodes
+
+
 def evaluate_in_parts(
     engine: Engine,
     policy: Policy,
@@ -69,13 +89,15 @@ def evaluate_in_parts(
     episodes: int = TEST_EPISODES,
     first_seed: int = 0,
     *,
+    sample: bool = False,
     halt: Halt = NEVER,
 ) -> Iterator[Episodes]:
     """Fly consecutive seeds, a part at a time so that progress can be shown."""
     seeds = checked_seeds(episodes, first_seed)
     size = min(engine.batch, max(episodes // 4, engine.batch // 5))
     for start in range(0, episodes, size):
-        yield engine.score(task, policy, seeds[start : start + size], halt=halt)
+        fly = partial(_sampled, engine) if sample else engine.score
+        yield fly(task, policy, seeds[start : start + size], halt=halt)
 
 
 def evaluate(
@@ -85,9 +107,12 @@ def evaluate(
     episodes: int = TEST_EPISODES,
     first_seed: int = 0,
     *,
+    sample: bool = False,
     halt: Halt = NEVER,
 ) -> Episodes:
     """With its defaults and a `GymEngine`, this is the test."""
     return Episodes.joined(
-        list(evaluate_in_parts(engine, policy, task, episodes, first_seed, halt=halt))
+        list(
+            evaluate_in_parts(engine, policy, task, episodes, first_seed, sample=sample, halt=halt)
+        )
     )

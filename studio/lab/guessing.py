@@ -12,7 +12,7 @@ from typing import NamedTuple
 from studio.formats.contents import Candidate
 from studio.formats.foreign import damage_explained
 from studio.formats.reading import Reading, Unclear, differences
-from studio.policy import Network
+from studio.policy import NetworkPolicy
 from studio.seeds import validation_seeds
 from studio.sim.engine import Halt
 from studio.task import Outcome, Task
@@ -32,7 +32,7 @@ class _Guess:
     reading: Reading
     likely: bool
 
-    def network(self) -> Network:
+    def network(self) -> NetworkPolicy:
         with damage_explained("a network"):
             stack, output = self.candidate.build(self.reading.activation), self.reading.output
             if output in ("clip", "tanh") and stack.width == 4:  # means, then spreads
@@ -63,7 +63,7 @@ def _guesses(candidate: Candidate, given: Reading) -> Iterator[_Guess]:
             yield _Guess(candidate, candidate.reading.model_copy(update=chosen), likely)
 
 
-def trial(network: Network, halt: Halt) -> Trial:
+def trial(network: NetworkPolicy, halt: Halt) -> Trial:
     """On validation seeds, so that the test stays independent."""
     from studio.sim.fast.engine import FastEngine
 
@@ -101,7 +101,7 @@ def _remaining(likely: list[_Guess], trials: Mapping[_Guess, Trial]) -> list[_Gu
 
 def settle(
     candidates: Sequence[Candidate], unknown: str, given: Reading, halt: Halt
-) -> tuple[Network, list[Reading], list[str]]:
+) -> tuple[NetworkPolicy, list[Reading], list[str]]:
     """The one network that remains, its reading then the other likely ones, and notes."""
     guesses = [guess for candidate in candidates for guess in _guesses(candidate, given)]
     guesses.sort(key=lambda guess: not guess.likely)

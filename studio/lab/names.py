@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from studio.files import write_file
-from studio.formats.genome import SUFFIX
+from studio.genome_file import SUFFIX
 
 CHAMPION = f"champion{SUFFIX}"
 _NAME = "name.txt"

@@ -10,10 +10,11 @@ from studio.consent import allow, is_code
 from studio.errors import InputError
 from studio.files import explained, resource, write_file
 from studio.formats import onnx_export
-from studio.formats.genome import KEY, SUFFIX, dump_genome, parse_genome
+from studio.formats.genome import dump_genome, parse_genome
 from studio.formats.limits import read_file
 from studio.formats.reading import Reading, Unclear
 from studio.formats.refusals import TENSORFLOW
+from studio.genome_file import KEY, SUFFIX
 from studio.halt import NEVER
 from studio.lab.names import CHAMPION, display_name
 from studio.lab.run import Run, is_run

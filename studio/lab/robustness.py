@@ -185,6 +185,7 @@ def survey(
     episodes: int = TEST_EPISODES,
     first_seed: int = 0,
     *,
+    sample: bool = False,
     halt: Halt = NEVER,
 ) -> Iterator[Survey]:
     """Fly the same test seeds in every world. Yields the survey so far, after each."""
@@ -192,7 +193,13 @@ def survey(
     for cell in grid.cells:
         cells[cell] = tuple(
             evaluate(
-                engine, p.policy, grid.world(cell, p.task.actions), episodes, first_seed, halt=halt
+                engine,
+                p.policy,
+                grid.world(cell, p.task.actions),
+                episodes,
+                first_seed,
+                sample=sample,
+                halt=halt,
             )
             for p in pilots
         )

@@ -17,7 +17,8 @@ import numpy as np
 from studio.consent import ConsentNeeded
 from studio.errors import InputError, StudioError
 from studio.files import data_folder, write_file
-from studio.formats.genome import SUFFIX, parse_genome
+from studio.formats.genome import parse_genome
+from studio.genome_file import SUFFIX
 from studio.lab.budget import Settings, Stop, has_budget
 from studio.lab.checkpoint import Champion, Checkpoint, Part, read_checkpoint
 from studio.lab.config import FILE_KEYS, Config, dump_settings, read_config, read_settings

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from studio.errors import InputError
 from studio.files import explained, move_file, replacing, write_file
-from studio.formats.genome import SUFFIX, dump_genome
+from studio.formats.genome import dump_genome
+from studio.genome_file import SUFFIX
 from studio.lab.budget import Stop
 from studio.lab.checkpoint import Champion, Checkpoint, dump_checkpoint
 from studio.lab.config import Config, read_settings

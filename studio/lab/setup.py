@@ -29,7 +29,7 @@ def _ancestor(config: Config, pilot: Pilot | None) -> NetworkPolicy | None:
     pilot = pilot or open_pilot(config.start_from)
     if not isinstance(pilot.policy, NetworkPolicy):
         raise InputError(
-            f"Only a network can be evolved further, and {pilot.name} is {pilot.policy.summary}."
+            f"Only a network can be trained further, and {pilot.name} is {pilot.policy.summary}."
         )
     if pilot.task.actions != config.task.actions:
         raise InputError(

@@ -15,7 +15,7 @@ import safetensors.numpy
 from pydantic import BaseModel
 
 from studio.files import explained, write_file
-from studio.formats.genome import KEY
+from studio.genome_file import KEY
 from studio.task import Array
 
 PAGES = "pages"

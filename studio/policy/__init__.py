@@ -4,21 +4,21 @@ from studio.network import MAX_LAYERS, MAX_WEIGHTS, Layer, Shape
 from studio.policy.base import INPUTS, Drawing, Policy
 from studio.policy.heuristic import Heuristic
 from studio.policy.neural import NetworkPolicy, Population
+from studio.policy.stochastic import GaussianPolicy, SoftmaxPolicy
 from studio.policy.table import Table
-
-Network = NetworkPolicy
 
 __all__ = [
     "INPUTS",
     "MAX_LAYERS",
     "MAX_WEIGHTS",
     "Drawing",
+    "GaussianPolicy",
     "Heuristic",
     "Layer",
-    "Network",
     "NetworkPolicy",
     "Policy",
     "Population",
     "Shape",
+    "SoftmaxPolicy",
     "Table",
 ]

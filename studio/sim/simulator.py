@@ -33,6 +33,8 @@ class Simulator:
         self._score = partial(engine.score, task, halt=halt, objective=objective, reward=reward)
         self._batch, self._on_scored = engine.batch, on_scored
         self._scored = Episodes.blank(np.zeros(0, np.int64)) if known is None else known
+        self.halt, self.threads = halt, engine.threads
+        """For a trainer's own long computations: when to abandon them, and the cores to use."""
         self._given = 0
         self._fleets: list[Fleet] = []
 

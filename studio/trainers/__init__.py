@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from studio.trainers import dqn, es, ga, q_rbf, q_table
+from studio.trainers import dqn, es, ga, ppo, q_rbf, q_table, sac
 from studio.trainers.base import Trainer
 
 TRAINERS: dict[str, type[Trainer[Any]]] = {
@@ -11,4 +11,6 @@ TRAINERS: dict[str, type[Trainer[Any]]] = {
     "q-rbf": q_rbf.QRBF,
     "q-table": q_table.QTable,
     "dqn": dqn.DQN,
+    "ppo": ppo.PPO,
+    "sac": sac.SAC,
 }

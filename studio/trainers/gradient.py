@@ -1,6 +1,6 @@
 """A network that learns by gradient descent, as kernels use it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,19 @@ from studio.kernels.dense import TILE, new_weights
 from studio.kernels.jit import inline, routine
 from studio.kernels.vectors import aligned_copy, load, store, zeros
 from studio.network import Shape
+from studio.options import option
 from studio.task import Array
 from studio.trainers.base import State
+
+
+def discount_option(default: float) -> Any:
+    help = "Gamma: what a reward is worth for each step that it lies ahead."
+    return option(default, "Discount", help, main=True, ge=0, le=1)
+
+
+def reward_scale_option(default: float) -> Any:
+    help = "Multiplies rewards for the critic, which learns best when returns are near 1 in size."
+    return option(default, "Reward scale", help, ge=1e-6, le=1000)
 
 
 class Model(NamedTuple):
@@ -67,6 +78,19 @@ def predict(model: Model, weights: Array) -> None:
 
 
 @inline
+def predict_some(model: Model, count: int) -> None:
+    """The same for the first rows of the tape, by the model's own weights."""
+    forward_batch(model.plan, model.weights, model.tape, model.rows[:count])
+
+
+@inline
+def backpropagate(model: Model, count: int) -> None:
+    """Add these rows' share of the gradient. `transposed` must be up to date."""
+    backward(model.plan, model.transposed, model.tape, count, False)
+    add_gradient(model.plan, model.tape, count, model.gradient)
+
+
+@inline
 def apply_gradient(model: Model, rate: float) -> None:
     """Take Adam's step, and begin a new gradient."""
     model.updates[0] += 1
@@ -80,8 +104,7 @@ def apply_gradient(model: Model, rate: float) -> None:
 def descend(model: Model, rate: float) -> None:
     """One update, from a tape that holds a batch and the DELTAS of its outputs."""
     transpose(model.plan, model.weights, model.transposed)
-    backward(model.plan, model.transposed, model.tape, len(model.rows), False)
-    add_gradient(model.plan, model.tape, len(model.rows), model.gradient)
+    backpropagate(model, len(model.rows))
     apply_gradient(model, rate)
 
 

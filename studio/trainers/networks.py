@@ -19,6 +19,11 @@ def hidden_option(default: tuple[int, ...]) -> Any:
     return option(default, "Hidden layers", help, main=True, only_if=FRESH_START)
 
 
+def critic_option(default: tuple[int, ...]) -> Any:
+    help = "Units in each hidden layer of the network that predicts returns. It never flies."
+    return option(default, "Critic's layers", help)
+
+
 def with_linear_outputs(network: Network) -> Network:
     """A network that ranks actions as this one does, and whose outputs are unbounded sums."""
     *earlier, last = network.layers

@@ -10,13 +10,13 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from studio.errors import StudioError
 from studio.kernels.jit import inline
 from studio.options import When, option
 from studio.policy import Policy
 from studio.sim.simulator import Simulator
 from studio.task import DISCRETE_ACTIONS, MAX_STEPS, Array, Outcome
 from studio.trainers.base import Curve, State, Step, Trainer, TrainerOptions
+from studio.trainers.divergence import diverged
 from studio.trainers.schedules import halved
 
 ACTIONS = len(DISCRETE_ACTIONS)
@@ -173,10 +173,7 @@ class QLearner[Q: QOptions](Trainer[Q]):
         episodes = fleet.episodes
         td_error = error / episodes.lengths.sum()
         if not (td_error < MAX_VALUE and np.isfinite(state["weights"]).all()):
-            raise StudioError(
-                f"The learner diverged in block {iteration + 1}: its action values ran off to "
-                "infinity or NaN. Lower learning_rate. Any champion so far is kept."
-            )
+            raise diverged(f"block {iteration + 1}")
         state = self.settled(state)
         policies, steps = self.policies(state), np.arange(t)[:, None]
         values = policies[0].action_values(starts)

@@ -197,6 +197,7 @@ def test_an_option_applies_to_the_presets_that_have_it():
 def test_the_ready_experiments_can_train_and_the_studys_cells_share_features(fast):
     designs = {name: read_design(Path(name)) for name in ready_designs()}
     assert {name: design.runs for name, design in designs.items()} == {
+        "dqn-ablation": 35,
         "evolution-vs-q-learning": 20,
         "q-study": 48,
         "sparse-vs-dense": 20,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from studio.errors import InputError
-from studio.formats.genome import checksum
+from studio.genome_file import checksum
 from studio.lab import session
 from studio.lab.config import make_config, presets, read_config
 from studio.lab.setup import create_run, make_trainer

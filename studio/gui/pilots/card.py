@@ -77,7 +77,7 @@ class ScoreCard(QWidget):
         )
         self.shares = Shares(colours)
         self.evolve = QAction("Train from this genome", self)
-        self.evolve.setToolTip("Set up a run that evolves this pilot further")
+        self.evolve.setToolTip("Set up a run that trains this pilot further")
         self.back = QAction("Back to the run's champion", self, iconText="Back to run")
         self.back.triggered.connect(lambda: selection.select(None))
         self.links = {offer: link(offer.iconText()) for offer in (self.evolve, self.back)}

@@ -8,8 +8,8 @@ from pathlib import Path
 from studio.consent import ConsentNeeded, is_code
 from studio.errors import InputError, StudioError
 from studio.files import explained
-from studio.formats.genome import SUFFIX
 from studio.formats.reading import Reading, Unclear
+from studio.genome_file import SUFFIX
 from studio.gui.figures.record import Record
 from studio.gui.training.work import Loaded
 from studio.lab.config import Config, read_config, read_settings
