@@ -53,7 +53,8 @@ class Evolution[E: EvolutionOptions](Trainer[E]):
 
     def memory_for(self, genomes: int, episodes_each: int) -> int:
         packed = int(self.shape.plan["end"][-1])
-        return genomes * (4 * (4 * self.shape.genes + 2 * packed) + 200 * episodes_each)
+        copies = genomes + 2  # for the champion and its challengers, in memory and in checkpoints
+        return 4 * copies * (6 * self.shape.genes + 2 * packed) + 300 * genomes * episodes_each
 
     def fly(self, simulator: Simulator, genes: Array, seeds: Array) -> tuple[Generation, Episodes]:
         """Genome i flies the seeds in row i. Its fitness is the mean of their objectives."""
