@@ -103,7 +103,7 @@ class Shape:
         """Each layer's outputs, with row i of the inputs given to packed network members[i]."""
         trace = dense.new_trace(self.plan, len(inputs))
         trace[:, : self.sizes[0]] = inputs
-        dense.forward_pass(self.plan, weights, members, trace, np.arange(len(trace)))
+        dense.forward(self.plan, weights, members, trace, np.arange(len(trace)))
         spans = zip(self.plan["target"].tolist(), self.sizes[1:], strict=True)
         return [trace[:, start : start + size] for start, size in spans]
 

@@ -53,6 +53,7 @@ def _start(handle: int) -> subprocess.Popen[bytes]:
     command = [sys.executable, *program, str(handle)]
     environment = {
         "OPENBLAS_NUM_THREADS": "1",  # Its idle threads would spin in every worker.
+        "NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING": "1",  # It slows compiling.
         **os.environ,
         "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
     }

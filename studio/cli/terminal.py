@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NoReturn
+from typing import Any, NoReturn
 
-from studio.lab.warmup import ensure_compiled, is_compiled
+from studio.lab.warmup import Job, compile_status, ensure_compiled, is_compiled
+from studio.progress_bar import progress_bar
 from studio.sim.engine import Halt
 
 
@@ -25,10 +26,10 @@ def paused(folder: Path) -> NoReturn:
     sys.exit(130)
 
 
-def compile_first(stage: Literal["flying", "training"], halt: Halt) -> None:
-    if not is_compiled(stage):
-        say("Compiling for this processor. This happens once, and takes up to half a minute.")
-        ensure_compiled(stage, halt)
+def compile_first(job: Job, halt: Halt) -> None:
+    if not is_compiled(job):
+        with progress_bar() as show:
+            ensure_compiled(job, halt, lambda: show(*compile_status(job)))
 
 
 @contextmanager

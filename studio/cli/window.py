@@ -84,6 +84,9 @@ def open_window(paths: list[str]) -> None:
             "Without a window, `lander-studio train` trains a pilot in the terminal, and "
             "`lander-studio --help` lists the rest."
         )
+    from studio.lab.warmup import start_compiling
+
+    start_compiling()  # On a first launch, while Qt loads.
     from studio.gui.app import run_window
 
     sys.exit(run_window([Path(path) for path in paths]))

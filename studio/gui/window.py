@@ -19,7 +19,7 @@ from studio.gui.workspace import Workspace
 from studio.lab.config import DEFAULT_PRESET
 from studio.lab.pilots import bundled_pilots
 from studio.lab.run import is_run
-from studio.lab.warmup import ensure_compiled
+from studio.lab.warmup import compile_everything
 from studio.render.colours import DARK, LIGHT, THEMES
 from studio.sim.engine import Halt
 
@@ -126,4 +126,4 @@ def _first_path(unfinished: str, has_paths: bool) -> Path:
 
 def _compile(halt: Halt) -> None:
     """On a first launch, start now rather than at the first press of Start."""
-    ensure_compiled("training", halt)
+    compile_everything(halt)

@@ -217,7 +217,7 @@ def last_layer(stage: Stage, weights: Array, members: Array, trace: Array, rows:
         activate(stage, trace, rows)
 
 
-@routine
+@kernel
 def forward(plan: Array, weights: Array, members: Array, trace: Array, rows: Array) -> None:
     """Fill in the given rows of the trace from their inputs, row r by network members[r]."""
     for index in range(len(plan) - 1):
@@ -236,8 +236,3 @@ def best_action(values: Array, row: int, first: int) -> int:
     )
     later = max(c, d) > max(a, b)
     return 2 * later + (later & (d > c)) + ((not later) & (b > a))  # No branch to mispredict.
-
-
-@kernel
-def forward_pass(plan: Array, weights: Array, members: Array, trace: Array, rows: Array) -> None:
-    forward(plan, weights, members, trace, rows)

@@ -12,14 +12,14 @@ _SETTINGS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
-    """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
+    """Compile a function that Python or other kernels call. It is cached, and frees the GIL."""
     compiled = dispatcher(function, nogil=True, **_SETTINGS)
     cache_on_disk(compiled)
     return compiled
 
 
 def routine[F: Callable[..., Any]](function: F, **settings: Any) -> F:
-    """Compile a function that only compiled code calls."""
+    """Compile a function that only compiled code calls, as part of each kernel above it."""
     compiled = dispatcher(function, no_cpython_wrapper=True, **_SETTINGS, **settings)
     ignore_constants(compiled)
     return compiled

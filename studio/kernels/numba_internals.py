@@ -3,13 +3,17 @@
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 from zlib import crc32
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core import serialize
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
 from numba.core.cgutils import get_or_insert_function, unpack_tuple
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
@@ -34,10 +38,55 @@ __all__ = [
 class _AlignedStack(Lower):
     """Otherwise vectors that spill from the registers straddle cache lines, by luck of launch."""
 
+    def init(self) -> None:
+        """Numba's names depend on the order of compiling, and kernels compile in many processes."""
+        super().init()
+        if not self.flags.no_cpython_wrapper:
+            about = self.fndesc
+            kinds = crc32(str(about.argtypes).encode())
+            name = f"{about.modname}.{about.qualname}.{kinds:x}"
+            about.mangled_name = f"_ZN{len(name)}{name}E"
+
     def pre_lower(self) -> None:
         super().pre_lower()
         self.function.attributes.add("nounwind")  # llvmlite omits alignstack from an empty set.
         self.function.attributes.alignstack = 64
+
+
+class _Unoptimised(JITCodeLibrary):
+    """A routine's LLVM IR, as written. Numba would optimise it and emit its machine code, and then
+    do both again inside each caller, and each caller's caller."""
+
+    _linking_libraries: list[Any]
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class _Linked(_Unoptimised):
+    """A kernel with all the routines under it, optimised once.
+
+    Other kernels stay outside it, as machine code that is loaded first and called by name.
+    """
+
+    def finalize(self) -> None:
+        libraries = self._linking_libraries
+        for library in libraries:  # It grows.
+            if type(library) is _Unoptimised:
+                libraries += [new for new in library._linking_libraries if new not in libraries]
+        self._reload_init.update(each.load for each in libraries if hasattr(each, "load"))
+        self._linking_libraries = [each for each in libraries if not hasattr(each, "load")]
+        JITCodeLibrary.finalize(self)
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        manager, builder = self._codegen._module_pass_manager()
+        manager.run(self._final_module, builder)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -45,11 +94,53 @@ class _Lowering(NativeLowering):
     _name = "aligned_lowering"
     lowering_class = _AlignedStack
 
+    def run_pass(self, state: Any) -> bool:
+        is_routine = state.flags.no_compile = state.flags.no_cpython_wrapper
+        kind = _Unoptimised if is_routine else _Linked
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        super().run_pass(state)
+        if is_routine:  # Callers find it by its entry point, which must be some built-in function.
+            state["cr"] = state["cr"]._replace(cfunc={}.update)
+            state.targetctx.insert_user_function(state.cr.cfunc, state.cr.fndesc, [state.library])
+        return True
+
+
+_NEEDLESS = {"nopython_rewrites"}  # It serves array expressions, which would allocate.
+
+
+_signatures: dict[object, Any] = {}
+
+
+def _remembering(resolve: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba tries dozens of candidates for each `a + b`, and then once more to emit it."""
+
+    def remembered(function: Any, kinds: Any, named: Any) -> Any:
+        plain = getattr(function, "typing_key", function)
+        if named or getattr(plain, "__module__", "") != "_operator":
+            return resolve(function, kinds, named)
+        if (key := (function, *kinds)) not in _signatures:
+            _signatures[key] = resolve(function, kinds, named)
+        return _signatures[key]
+
+    return remembered
+
 
 class _Compiler(CompilerBase):
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.typingctx
+        if "resolve_function_type" in vars(context):
+            return super().compile_extra(function)
+        context.resolve_function_type = _remembering(context.resolve_function_type)
+        try:
+            return super().compile_extra(function)
+        finally:
+            del context.resolve_function_type
+
     def define_pipelines(self) -> list[Any]:
         line = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        line.passes = [(_Lowering if p is NativeLowering else p, note) for p, note in line.passes]
+        passes = (pair for pair in line.passes if pair[0].name() not in _NEEDLESS)
+        line.passes = [(_Lowering if p is NativeLowering else p, note) for p, note in passes]
         line.finalize()
         return [line]
 
@@ -124,7 +215,20 @@ def dispatcher(function: Callable[..., Any], **settings: Any) -> Any:
 
 def cache_on_disk(compiled: Any) -> None:
     with _configured(CACHE_LOCATOR_CLASSES=""):
-        compiled._cache = _ForgivingCache(compiled.py_func)
+        compiled._cache = _ForgivingCache(function := compiled.py_func)
+    ignore_constants(compiled)
+    add = compiled.add_overload
+
+    def add_overload(result: Any) -> None:
+        name = f"{function.__module__}:{function.__qualname__}"
+        result.library.load = partial(_load, name, result.signature.args)
+        add(result)
+
+    compiled.add_overload = add_overload
+
+
+def _load(name: str, kinds: tuple[Any, ...]) -> None:
+    resolve_name(name).compile(kinds)
 
 
 def ignore_constants(compiled: Any) -> None:

@@ -10,18 +10,33 @@ from studio.sim.engine import NEVER, Engine, Fleet, Halt
 from studio.sim.simulator import Simulator
 from studio.task import Array, Flight, Outcome, Task
 
+STAGES = ("finish_step", "solve_grounded", "begin_step", "reset_lander")
+"""Of the fast engine's step, the slowest to compile first."""
+
 _SHAPE = Shape((8, 2), ("linear",))
 
 
-def pilots() -> None:
-    for policy in (
-        NetworkPolicy.from_genes(_SHAPE, np.zeros(_SHAPE.genes)),
-        Table(np.zeros((6, 0)), np.zeros((4, 4))),
-    ):
-        policy(np.zeros(8))
+def network() -> None:
+    NetworkPolicy.from_genes(_SHAPE, np.zeros(_SHAPE.genes))(np.zeros(8))
+
+
+def fleet() -> None:
     _Void().launch(Task(), np.arange(1)).step(np.zeros((1, 2)))
+
+
+def views() -> None:
+    Table(np.zeros((6, 0)), np.zeros((4, 4)))(np.zeros(8))
     zeros = np.zeros(11), np.zeros((2, 3, 3)), np.zeros((2, 8)), np.zeros((2, 2)), np.zeros(2)
     flight_terms(Flight(Task(), 0, *zeros, Outcome.CRASHED))
+
+
+def _stage(name: str) -> None:
+    from studio.sim.fast import state, step, worlds
+
+    memory, world = state.new_memory(1), worlds.world_of(Task())[0]
+    episodes = worlds.episodes_for(Task(), np.arange(1))
+    arguments = {"solve_grounded": [], "finish_step": [world]}.get(name, [episodes, world])
+    getattr(step, name)(memory, *arguments, 0)
 
 
 def scoring() -> None:
@@ -51,8 +66,10 @@ def _trainer(name: str) -> None:
 
 def run(name: str) -> None:
     """One of the exercises above, or the trainer of this name."""
-    if exercise := {"pilots": pilots, "scoring": scoring, "stepping": stepping}.get(name):
+    if exercise := {e.__name__: e for e in (network, fleet, views, scoring, stepping)}.get(name):
         exercise()
+    elif name in STAGES:
+        _stage(name)
     else:
         _trainer(name)
 

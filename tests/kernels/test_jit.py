@@ -1,10 +1,13 @@
 """The compile cache, seen through the smallest kernel in a process of its own."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+
+from studio.kernels import cache_key
 
 PROGRAM = """
 import numpy as np
@@ -51,8 +54,6 @@ def test_what_was_compiled_for_one_processor_does_not_count_on_another():
 
 
 def test_an_edit_recompiles_the_modules_that_draw_on_it_and_no_others(monkeypatch):
-    from studio.kernels import cache_key
-
     modules = "studio.sim.fast.scoring", "studio.trainers.dqn", "studio.trainers.q_table"
     before = [cache_key.module_folder(module) for module in modules]
     for edited, changed in [
@@ -64,3 +65,18 @@ def test_an_edit_recompiles_the_modules_that_draw_on_it_and_no_others(monkeypatc
             patch.setitem(cache_key._sources(), edited, cache_key._sources()[edited] + "#")
             after = map(cache_key.module_folder.__wrapped__, modules)
             assert [new != old for new, old in zip(after, before, strict=True)] == changed
+
+
+def test_a_kernel_finds_another_that_was_compiled_again(tmp_path):
+    """The caller comes from the cache, and knows its callee only by name."""
+    shutil.copytree(cache_key.marks_folder(), tmp_path / "compiled" / cache_key.marks_folder().name)
+    for module in "sim.fast.scoring", "sim.fast.step":
+        folder = cache_key.module_folder(f"studio.{module}")
+        shutil.copytree(folder, tmp_path / "compiled" / folder.name)
+    program = "import studio; print(studio.evaluate('es', 4, engine='fast').mean)"
+    outputs = [
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | changes)
+        for changes in ({}, {"LANDER_STUDIO_CACHE": str(tmp_path)})
+    ]
+    assert outputs[0] == outputs[1]
+    assert any(tmp_path.rglob("dense.forward*.nbc"))

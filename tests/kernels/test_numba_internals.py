@@ -24,6 +24,7 @@ CHECKS = {
     "aligned stacks": "assert 'alignstack' in cells_of.inspect_llvm(cells_of.signatures[0])",
     "the cache's folder": "assert 'table-' in cells_of.stats.cache_path",
     "no reference counts": "assert 'NRT_incref' not in cell_of.inspect_llvm(cell_of.signatures[0])",
+    "unoptimised routines": "assert 'alloca' in cell_of.inspect_llvm(cell_of.signatures[0])",
     "one compile for all constants": (
         "double = routine(lambda x: 2 * x)\n"
         "assert numba.njit(lambda: double(1) + double(2))() == 6 and len(double.signatures) == 1"

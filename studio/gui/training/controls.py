@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QProgressBar, QPushButton, QSlider, QWidget
 
@@ -15,10 +15,8 @@ from studio.gui.training.model import Training
 from studio.gui.training.state import ButtonAction, State, button_action, continued, continues
 from studio.gui.training.work import PACES
 from studio.gui.widgets import ShortLabel, button_for, label, tip
-from studio.lab.warmup import is_compiled
+from studio.lab.warmup import compile_status
 from studio.render.colours import Colours
-
-COMPILING = "Compiling for this processor. This happens once, and takes up to half a minute."
 
 
 def duration(seconds: float) -> str:
@@ -37,6 +35,8 @@ class Controls(QWidget):
         self.new = QAction("&New run", self, shortcut=QKeySequence("Ctrl+N"))
         self.new.triggered.connect(self._new)
         self.new.setToolTip("Put this run away, and set up another (Ctrl+N)")
+        self._recheck = QTimer(self, singleShot=True, interval=200)
+        self._recheck.timeout.connect(self._show_progress)
         self.button = QPushButton()
         self.button.setProperty("role", "primary")
         self.button.clicked.connect(self.go.trigger)
@@ -147,7 +147,9 @@ class Controls(QWidget):
         self.bar.setValue(round(1000 * training.done))
         if state is State.PREPARING:
             self.status.setText("Preparing…")
-            self.detail.setText("" if is_compiled("training") else COMPILING)
+            self.detail.setText(left := compile_status(training.config or "training")[1])
+            if left:
+                self._recheck.start()
         elif record is None:
             self.status.setText("Ready")
             self.detail.setText("Press Start to train a pilot of your own")

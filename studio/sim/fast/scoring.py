@@ -9,9 +9,8 @@ from studio.kernels.reward import FLYING, VY_UNIT, X_UNIT, adjustment, terms_of,
 from studio.kernels.throttle import continuous_power, discrete_power
 from studio.kernels.vectors import where
 from studio.kernels.views import copy
-from studio.sim.fast.rules import reset
 from studio.sim.fast.state import LANES, Lander, lander, landers
-from studio.sim.fast.step import advance
+from studio.sim.fast.step import advance, reset_lander
 from studio.sim.fast.stepping import observe, retire
 from studio.sim.fast.worlds import add_noise, engines_fail
 from studio.task import OBSERVATIONS, Array
@@ -165,7 +164,7 @@ def _launch(
 ) -> None:
     episodes[row] = starts[episode]
     books[EPISODE, row], books[MEMBER, row] = episode, members[episode]
-    reset(lander(memory, row), episodes[row], world[0])
+    reset_lander(memory, episodes, world[0], row)
 
 
 @routine

@@ -2,9 +2,10 @@
 
 Nearly all is done a block at a time; only random draws and rare events go lander by lander. Those
 that touch the ground are gathered into a batch, so that the costly sweeps run on a full block.
+The stages are kernels of their own, so that a first launch compiles them side by side.
 """
 
-from studio.kernels.jit import inline, routine
+from studio.kernels.jit import inline, kernel, routine
 from studio.kernels.vectors import Mask, bits, lowest, where, zeros
 from studio.kernels.views import clear, copy
 from studio.sim.fast.airborne import solve_airborne
@@ -14,7 +15,7 @@ from studio.sim.fast.feet import gather_points, keep_impulses, update_foot
 from studio.sim.fast.geometry import renew_clearance
 from studio.sim.fast.hips import find_stop
 from studio.sim.fast.impacts import may_strike, strike_hull, strike_leg
-from studio.sim.fast.rules import apply_forces, count_stillness, draw_weather, score_step
+from studio.sim.fast.rules import apply_forces, count_stillness, draw_weather, reset, score_step
 from studio.sim.fast.solver import solve_positions, solve_velocities
 from studio.sim.fast.state import (
     HULL_PATH,
@@ -69,8 +70,8 @@ def _end_path(path: Path, body: Body, radius: float) -> None:
     path.clearance -= abs(body.x - path.x) + abs(body.y - path.y) + turned
 
 
-@routine
-def _begin(memory: Array, episodes: Array, world: World, number: int) -> None:
+@kernel
+def begin_step(memory: Array, episodes: Array, world: World, number: int) -> None:
     """Take a block up to the solver, and its airborne landers through it."""
     block = landers(memory, number)
     rig, alive = block.rig, block.alive > 0.0
@@ -128,8 +129,8 @@ def _solve_batch(memory: Array, filled: int) -> None:
         _scatter(memory, lane)
 
 
-@routine
-def _solve_grounded(memory: Array, blocks: int) -> None:
+@kernel
+def solve_grounded(memory: Array, blocks: int) -> None:
     """A batch works as hard as its hardest lander needs, so like is gathered with like."""
     filled = 0
     for effort in CALM, RESTLESS, MULTIPOINT:
@@ -146,8 +147,8 @@ def _solve_grounded(memory: Array, blocks: int) -> None:
         _solve_batch(memory, filled)
 
 
-@routine
-def _finish(memory: Array, world: World, number: int) -> None:
+@kernel
+def finish_step(memory: Array, world: World, number: int) -> None:
     block = landers(memory, number)
     count_stillness(block)
     for side in range(2):
@@ -181,8 +182,13 @@ def advance(memory: Array, episodes: Array, world: World) -> None:
         block = landers(memory, number)
         block.effort = block.alive * 0.0
         if bits(block.alive > 0.0):
-            _begin(memory, episodes, world, number)
-    _solve_grounded(memory, blocks)
+            begin_step(memory, episodes, world, number)
+    solve_grounded(memory, blocks)
     for number in range(blocks):
         if bits(landers(memory, number).alive > 0.0):
-            _finish(memory, world, number)
+            finish_step(memory, world, number)
+
+
+@kernel
+def reset_lander(memory: Array, episodes: Array, world: World, row: int) -> None:
+    reset(lander(memory, row), episodes[row], world)

@@ -5,9 +5,8 @@ from studio.kernels.reward import FLYING
 from studio.kernels.throttle import power_for
 from studio.policy import INPUTS
 from studio.sim.fast.hips import hull_arm
-from studio.sim.fast.rules import reset
 from studio.sim.fast.state import Lander, lander
-from studio.sim.fast.step import advance
+from studio.sim.fast.step import advance, reset_lander
 from studio.sim.fast.worlds import add_noise, engines_fail
 from studio.task import TERRAIN_POINTS, Array
 
@@ -52,7 +51,7 @@ def step_landers(
     for row in range(len(actions)):
         one = lander(memory, row)
         if resets[row]:
-            reset(one, episodes[row], world[0])
+            reset_lander(memory, episodes, world[0], row)
         elif waiting:
             one.alive = -one.alive
             cut_power(one)
