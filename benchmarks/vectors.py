@@ -8,18 +8,17 @@ _ARITHMETIC = re.compile(r"\bv?(?:add|sub|mul|div|sqrt|min|max|fn?m(?:add|sub)\d
 
 
 def count_instructions() -> dict[str, list[int]]:
-    from studio.kernels import backprop, dense
+    from studio.kernels import dense
     from studio.lab import exercises
-    from studio.sim.fast import airborne, solver
-    from studio.trainers import q_rbf
+    from studio.sim.fast import step
+    from studio.trainers import dqn, q_rbf
 
-    exercises.simulator()
-    exercises.learners()
+    for name in "scoring", "q-rbf", "dqn":
+        exercises.run(name)
     counts = {}
     for function in (
-        *(airborne.solve_airborne, solver.solve_velocities, solver.solve_positions),
-        *(dense.hidden_layer, dense.last_layer, backprop.backward, backprop.adam_step),
-        q_rbf._respond,
+        *(step.begin_step, step.solve_grounded, step.finish_step),
+        *(dense.forward, dqn._respond, q_rbf._respond),
     ):
         kinds = _ARITHMETIC.findall(function.inspect_asm(function.signatures[0]))
         counts[f"{function.__module__}.{function.__name__}"] = [kinds.count(k) for k in "ps"]

@@ -18,7 +18,7 @@ def ask_to_run(parent: QWidget, path: Path) -> bool:
     box = QMessageBox(QMessageBox.Icon.NoIcon, "Run this code?", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(
-        f"{path.name} is Python code, which can do anything that you can.\n"
+        f"{path.name} is Python code, which can do anything that you can. "
         f"Run it only if you wrote it, or trust whoever did.\n\n{path.absolute()}"
     )
     with suppress(InputError):
