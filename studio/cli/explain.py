@@ -57,11 +57,12 @@ def explain(
         "seed": seed,
         "steps": flight.steps,
         "world": world or "standard",
+        "assumed": pilot.assumed,
         "notes": list(pilot.notes),
         "value": None,
     }
     lines = [
-        f"{pilot.name}, seed {seed}{f' ({world})' if world else ''}",
+        f"{pilot.label}, seed {seed}{f' ({world})' if world else ''}",
         *pilot.notes,
         str(ending),
         *(f"  {name.replace('_', ' '):<13}{p:z9.1f}" for name, p in explanation.terms.items()),

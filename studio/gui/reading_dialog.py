@@ -1,5 +1,6 @@
 """Asks how an imported file is to be read, or shows what was assumed and takes a change."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -82,7 +83,7 @@ class ReadingDialog(QDialog):
         column, keys = QVBoxLayout(), differences(self._answers)
         column.setSpacing(8)
         for index, answer in enumerate(self._answers if keys else ()):
-            words = answer.words(keys) or "as it is stored"
+            words = re.sub(r"^relu\b", "ReLU", answer.words(keys)) or "as it is stored"
             words += "" if index else " (likeliest)" if needed else " (assumed)"
             words = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, 2 * WIDTH)
             self.answers.addButton(QRadioButton(menu_text(words[0].upper() + words[1:])), index)

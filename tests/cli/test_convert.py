@@ -68,5 +68,7 @@ def test_a_score_that_rests_on_an_assumption_says_so(command, tmp_path):
     (tmp_path / "good.pth").write_bytes(samples.torch_zip(state))
     assert command("convert good.pth --out good.genome")[0] == 0
     assert "episodes (assumed)" in command("evaluate good.pth --episodes 2 --threads 1")[1]
+    assert "good (assumed)" in command("explain good.genome")[1]
+    assert json.loads(command("explain good.genome --json")[1])["assumed"] is True
     out = command("evaluate good.genome --episodes 2 --threads 1 --json")[1]
     assert json.loads(out)["assumed"] is True

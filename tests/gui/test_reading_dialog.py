@@ -34,7 +34,7 @@ def test_a_question_is_answered_in_one_click(qtbot, tmp_path):
     qtbot.addWidget(dialog := ReadingDialog(None, path, unclear.value))
     dialog.show()
     first, second = dialog.answers.buttons()
-    assert (first.text(), first.isChecked()) == ("Relu hidden layers (likeliest)", True)
+    assert (first.text(), first.isChecked()) == ("ReLU hidden layers (likeliest)", True)
     assert dialog.reading == unclear.value.answers[0] and not dialog.form.isVisible()
     second.click()
     assert open_pilot(path, dialog.reading).policy.shape.activations[0] == "tanh"
