@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import socket
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from studio.errors import InputError
@@ -15,6 +17,10 @@ _DRAWING = {
     "libglib-2.0.so.0": "libglib2.0-0",
     "libdbus-1.so.3": "libdbus-1-3",
     "libxkbcommon.so.0": "libxkbcommon0",
+}
+_WAYLAND = {
+    "libwayland-client.so.0": "libwayland-client0",
+    "libwayland-cursor.so.0": "libwayland-cursor0",
 }
 _X11 = {
     "libX11-xcb.so.1": "libx11-xcb1",
@@ -42,9 +48,9 @@ def _loads(library: str) -> bool:
     return True
 
 
-def missing_libraries(*, x11: bool = False) -> str | None:
+def missing_libraries(also: Mapping[str, str] = {}) -> str | None:
     """What to install before Qt can draw, as a sentence."""
-    wanted = (_DRAWING | _X11 if x11 else _DRAWING) if sys.platform == "linux" else {}
+    wanted = {**_DRAWING, **also} if sys.platform == "linux" else {}
     if not (missing := {name: package for name, package in wanted.items() if not _loads(name)}):
         return None
     return (
@@ -61,19 +67,46 @@ def _x_server_answers() -> bool:
     return not xcb.xcb_connection_has_error(connection)
 
 
+def _compositor_answers() -> bool:
+    """WAYLAND_DISPLAY outlives its session, as in tmux."""
+    if "WAYLAND_SOCKET" in os.environ:  # a connection that the compositor has already made
+        return True
+    default = "wayland-0" if os.environ.get("XDG_SESSION_TYPE") == "wayland" else ""
+    if not (name := os.environ.get("WAYLAND_DISPLAY") or default):
+        return False
+    with socket.socket(socket.AF_UNIX) as line:
+        try:
+            line.connect(str(Path(os.environ.get("XDG_RUNTIME_DIR", "/"), name)))
+        except OSError:
+            return False
+    return True
+
+
+def _x11_obstacle() -> str | None:
+    advice = "Use a desktop session, or `ssh -X`."
+    if not (display := os.environ.get("DISPLAY")):
+        stale = os.environ.get("WAYLAND_DISPLAY") and not _compositor_answers()
+        why = ", and the compositor that WAYLAND_DISPLAY names does not answer" if stale else ""
+        return f"there is no display (DISPLAY is not set{why}). {advice}"
+    if missing := missing_libraries(_X11):
+        return missing
+    return None if _x_server_answers() else f"the display {display} does not answer. {advice}"
+
+
 def obstacle() -> str | None:
-    """Why no window can open here, and what to do about it."""
+    """Why no window can open here, and what to do. Where only X11 works, Qt is told to use it."""
     if sys.platform != "linux":
         return None
-    platform, display = os.environ.get("QT_QPA_PLATFORM", ""), os.environ.get("DISPLAY")
-    wayland = os.environ.get("WAYLAND_DISPLAY") and platform != "xcb"
-    x11 = not wayland and (not platform or platform.startswith(("xcb", "wayland")))
-    if x11 and not display:
-        return "there is no display (DISPLAY is not set). Use a desktop session, or `ssh -X`."
-    if missing := missing_libraries(x11=x11):
-        return missing
-    if x11 and not _x_server_answers():
-        return f"the display {display} does not answer. Use a desktop session, or `ssh -X`."
+    platform, lacking = os.environ.get("QT_QPA_PLATFORM", ""), None
+    if platform and not platform.startswith(("xcb", "wayland")):
+        return missing_libraries()
+    wayland = not platform.startswith("xcb") and _compositor_answers()
+    if wayland and not (lacking := missing_libraries(_WAYLAND)):
+        return None
+    if cause := _x11_obstacle():
+        return lacking or cause
+    if not platform.startswith("xcb"):
+        os.environ["QT_QPA_PLATFORM"] = "xcb"
     return None
 
 

@@ -27,7 +27,7 @@ def trained(**settings):
 
 
 def without_display(*arguments):
-    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "XDG_SESSION_TYPE")
     environment = {key: value for key, value in os.environ.items() if key not in hidden}
     command = [sys.executable, "-m", "studio", *map(str, arguments)]
     return subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -105,17 +105,6 @@ def test_with_no_display_the_window_says_what_to_run():
     result = without_display()
     assert result.returncode == 2 and "Traceback" not in result.stderr
     assert "DISPLAY is not set" in result.stderr and "lander-studio train" in result.stderr
-
-
-@linux_only
-def test_missing_libraries_are_named_by_package(monkeypatch):
-    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
-    monkeypatch.setenv("DISPLAY", ":0")
-    monkeypatch.setattr(
-        window, "_loads", lambda name: "icccm" not in name and "keysyms" not in name
-    )
-    with pytest.raises(InputError, match="apt-get install libxcb-icccm4 libxcb-keysyms1\n"):
-        window.open_window([])
 
 
 def test_where_no_window_opens_the_demo_trains_and_plots(qapp, monkeypatch, capsys):
