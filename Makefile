@@ -6,7 +6,7 @@ CANDIDATES = $(or $(PYTHON),python$(VERSION) python3 python $$(uv python find $(
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench app docs check-wheel
+.PHONY: run test lint bench app docs check-wheel check-windows check-arm check-platforms
 
 run: .venv/run.installed
 	@$(BIN)/python -m studio.cli.demo
@@ -36,6 +36,18 @@ check-wheel: .venv/test.installed
 	$(BIN)/python -m venv build/wheel/env
 	build/wheel/env/bin/python $(PIP_INSTALL) build/wheel/*.whl
 	$(BIN)/python tests/walk.py -- build/wheel/env/bin/lander-studio
+
+# Runs the tests and the walk with a Windows Python under Wine. tests/platforms/ says what it needs.
+check-windows: .venv/test.installed
+	tests/platforms/wine.sh --set-up
+	cd build/windows/*clone && $(CURDIR)/tests/platforms/wine.sh cmd /c make.cmd test
+	$(BIN)/python tests/walk.py --wine -- tests/platforms/wine.sh lander-studio-gui
+
+check-arm: .venv/test.installed
+	tests/platforms/arm.sh -m pytest -q tests/kernels tests/sim tests/test_policy.py
+
+check-platforms: .venv/test.installed
+	$(BIN)/python tests/platforms/wheels.py
 
 EXTRAS_run :=
 EXTRAS_test := [dev,video,cluster]

@@ -26,14 +26,22 @@ analysis = Analysis(
     excludes=["imageio_ffmpeg", "matplotlib", "tkinter", "mypy", "hypothesis", "pytest"],
     module_collection_mode={"studio": "py"},  # The compile cache is keyed on the sources.
 )
-program = EXE(
-    PYZ(analysis.pure),
-    analysis.scripts,
-    exclude_binaries=True,
-    name="lander-studio",
-    icon=None if sys.platform == "linux" else str(icon),
-)
-app = COLLECT(program, analysis.binaries, analysis.datas, name="lander-studio")
+archive = PYZ(analysis.pure)
+consoles = {"lander-studio": True}
+if sys.platform == "win32":
+    consoles["lander-studio-gui"] = False
+programs = [
+    EXE(
+        archive,
+        analysis.scripts,
+        exclude_binaries=True,
+        name=name,
+        console=console,
+        icon=None if sys.platform == "linux" else str(icon),
+    )
+    for name, console in consoles.items()
+]
+app = COLLECT(*programs, analysis.binaries, analysis.datas, name="lander-studio")
 
 extras = [root / "LICENSE", root / "NOTICE.md"]
 if sys.platform == "linux":

@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 # Places in the window as it first opens on a screen of this size.
 SCREEN = "1280x720x24"
@@ -75,18 +75,22 @@ def click(place):
     xdotool("mousemove", *place, "click", 1)
 
 
-def save_as(path):
-    xdotool("key", "ctrl+a", "type", path)
+def save_as(path, typed):
+    xdotool("key", "ctrl+a", "type", typed(path))
     xdotool("key", "Return")
     until(f"{path.name} is written", path.exists, 20)
     focus("Lander Studio")
+
+
+def in_wine(path):
+    return str(PureWindowsPath("Z:", path))
 
 
 def text_of(path):
     return path.read_text("utf-8") if path.exists() else ""
 
 
-def walk(command, folder, start, shoot):
+def walk(command, folder, start, shoot, typed):
     run = folder / "data/runs/ga-1"
 
     def generations():
@@ -133,7 +137,7 @@ def walk(command, folder, start, shoot):
 
     click(SAVE_CHAMPION)
     focus("Save champion")
-    save_as(genome := folder / "my pilot.genome")
+    save_as(genome := folder / "my pilot.genome", typed)
     source = start([sys.executable, "-c", DRAG_SOURCE, genome])
     focus("Drag source")
     xdotool("mousemove", 100, 640, "mousedown", 1)
@@ -153,7 +157,7 @@ def walk(command, folder, start, shoot):
     xdotool("key", "Return")
     focus("Export plot", 2)
     shoot("8-file")
-    save_as(picture := folder / "fitness.png")
+    save_as(picture := folder / "fitness.png", typed)
     until("it is a PNG", lambda: picture.read_bytes().startswith(b"\x89PNG"), 0)
     quit_cleanly(app)
 
@@ -163,6 +167,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--shots", type=Path, help="a folder for a screenshot of each step")
+    parser.add_argument("--wine", action="store_true", help="type paths as Windows does")
     parser.add_argument("command", nargs="+")
     options = parser.parse_args()
     program, *arguments = options.command
@@ -192,7 +197,7 @@ def main():
         os.environ.update(
             DISPLAY=f":{number}", QT_QPA_PLATFORM="xcb", LANDER_STUDIO_DATA=str(folder / "data")
         )
-        walk(command, folder, start, shoot)
+        walk(command, folder, start, shoot, in_wine if options.wine else str)
         until("nothing printed a traceback", lambda: "Traceback" not in text_of(folder / "log"), 0)
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 
 from studio import workers
+from studio.cli.no_console import errors_in_a_box
 from studio.errors import InputError, StudioError
 
 
@@ -17,9 +18,10 @@ def main() -> None:
         return
     atexit.register(gc.freeze)  # A last collection would only delay the exit.
     try:
-        from studio.cli.app import run
+        with errors_in_a_box():
+            from studio.cli.app import run
 
-        run(sys.argv[1:])
+            run(sys.argv[1:])
     except StudioError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

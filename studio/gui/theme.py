@@ -41,9 +41,10 @@ def apply_theme(colours: Colours) -> None:
         "crashed_wash": mixed(colours.panel, colours.crashed, 0.16),
     }
     sheet = Template(resource("style.qss").read_text("utf-8")).substitute(tokens)
-    if not app.styleSheet():
+    if first := not app.styleSheet():
         app.setStyle("Fusion")
-        app.setFont(font(13))
     if sheet != app.styleSheet():
         app.setPalette(palette)
         app.setStyleSheet(sheet)
+    if first:  # Last, since the first sheet gives menus and lists the system's fonts back.
+        app.setFont(font(13))

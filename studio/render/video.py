@@ -136,7 +136,10 @@ def _mp4(scene: Scene, file: Path, halt: Halt) -> Iterator[float]:
     with TemporaryFile() as log:
         try:
             command = [get_ffmpeg_exe(), *options.split(), str(file.absolute())]
-            encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
+            no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+            encoder = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stderr=log, creationflags=no_console
+            )
         except (OSError, RuntimeError) as error:
             raise StudioError(
                 f"The MP4 encoder, FFmpeg, cannot start ({error}). Write a .gif instead."
