@@ -10,13 +10,14 @@ import typer
 from studio.cli import flags
 from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first
+from studio.ending import ending_of
 from studio.errors import InputError
 from studio.lab.evaluation import MAX_SEED
 from studio.lab.exports import check_export
 from studio.lab.pilots import locate
 from studio.progress_bar import progress_bar
 from studio.render.colours import THEMES
-from studio.render.panel import Panel, ending
+from studio.render.panel import Panel
 from studio.render.video import check_video, write_video
 from studio.sim.engine import NEVER
 from studio.sim.gym_engine import GymEngine
@@ -60,7 +61,7 @@ def replay(
         for done in write_video([Panel(flight, pilot.label)], out, THEMES[theme], NEVER, pixels):
             show(done, f"writing {out.name}")
     world = f" ({task.world_label})" if task.world_label else ""
-    verdict = ending(flight.outcome, flight.on_pad)
+    verdict = ending_of(flight).cause.title
     result = pilot.marked(f"{verdict}: {flight.score:.1f} points on seed {seed}{world}")
     print(*pilot.notes, f"{result}.", sep="\n")
     print(f"Wrote {out}")

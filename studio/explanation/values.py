@@ -1,12 +1,14 @@
 """What a learner expects of a state, and the return that really followed it."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
 
-from studio.lab.config import presets
+from studio.lab.config import make_config, presets
 from studio.pilot import Pilot
+from studio.policy.stochastic import Actor
 from studio.task import Array, Flight, Outcome
 
 
@@ -20,18 +22,24 @@ class Values:
     """Gymnasium's rewards from that frame on, discounted."""
 
 
+@cache
+def _preset_discount(name: str) -> float | None:
+    return make_config({"preset": name}).settings().get("discount") if name in presets() else None
+
+
 def discount_of(pilot: Pilot) -> float | None:
     """The discount that it learned its values under. Other networks' outputs are not values."""
     if (discount := pilot.origin.get("discount")) is None:  # Version 0.1.0 kept only the preset.
-        preset = presets().get(str(pilot.origin.get("preset")))
-        discount = preset.settings.get("discount") if preset else None
+        discount = _preset_discount(str(pilot.origin.get("preset")))
     return float(discount) if isinstance(discount, int | float) and 0 <= discount <= 1 else None
 
 
 def state_values(pilot: Pilot, observations: Array) -> Array | None:
     """(n,): the discounted return that it expects from each observation, if it learned any."""
-    if discount_of(pilot) is None or pilot.policy.stochastic:
+    if discount_of(pilot) is None:
         return None
+    if isinstance(pilot.policy, Actor):
+        return pilot.policy.state_values(observations)
     values = pilot.policy.action_values(observations)
     return None if values is None else values.max(axis=1)
 

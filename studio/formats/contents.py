@@ -45,6 +45,8 @@ class Contents:
     lander: int | None = None
     """The version of LunarLander that it was made for, where that can be told."""
     task: Task | None = None
+    discount: float | None = None
+    """Where its outputs are action values: the discount that they were learned under."""
 
 
 def described(format: str, stack: Stack, *, chooses: bool, spread: bool) -> Contents:

@@ -166,6 +166,8 @@ def read_sb3(member: Callable[[str], bytes], model: Path, statistics: str) -> Co
     front, notes = normalisation(_training(data, kind), model, statistics)
     arrays = read_torch(member(WEIGHTS)).arrays
     contents = Contents(FORMAT, arrays=arrays, front=front, notes=notes, lander=_lander(data))
+    if kind in ("dqn", "qrdqn") and not notes and isinstance(gamma := data.get("gamma"), float):
+        contents = replace(contents, discount=gamma if 0 <= gamma <= 1 else None)
     if kind not in _ROUTES or not _route(_ROUTES[kind][-1:], arrays):
         return replace(contents, unknown=f"a custom policy from {listed([module])}")
     settings, build = data.get("policy_kwargs") or {}, partial(_actor, kind, data, arrays, front)

@@ -136,7 +136,10 @@ def _imported(content: bytes, path: Path, reading: Reading, halt: Halt) -> Pilot
     task = contents.task or Task(actions="continuous" if network.continuous else "discrete")
     source = f"Imported from {path.name.encode(errors='replace').decode()} ({contents.format})."
     notes = [source, *contents.notes, *notes, *_lander_note(contents.lander, path)]
-    pilot = Pilot(network, task, "", {"format": contents.format}, tuple(notes))
+    origin: dict[str, str | float] = {"format": contents.format}
+    if contents.discount is not None:
+        origin["discount"] = contents.discount
+    pilot = Pilot(network, task, "", origin, tuple(notes))
     if not answers and contents.format == SB3 and (pilot.assumed or reading.statistics):
         answers = [Reading(statistics=reading.statistics)]
     return GuessedPilot(**vars(pilot), answers=tuple(answers)) if answers else pilot

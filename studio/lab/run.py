@@ -29,7 +29,7 @@ from studio.lab.progress import Progress
 from studio.lab.tables import Log, salvage
 from studio.lab.tensor_file import Damaged
 from studio.pilot import Pilot
-from studio.task import Array
+from studio.task import Array, Episodes
 from studio.usercode.trainers import remember
 
 CONFIG = "config.toml"
@@ -55,6 +55,10 @@ class Score:
     estimate: Estimate
     shares: dict[str, float]
     """The fraction of episodes with each ending, by `Outcome.key`."""
+
+    @staticmethod
+    def of(champion_iteration: int, episodes: Episodes) -> Score:
+        return Score(champion_iteration, Estimate.of(episodes.returns), episodes.shares())
 
 
 def runs_folder() -> Path:

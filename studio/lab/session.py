@@ -7,7 +7,7 @@ from pathlib import Path
 
 from studio.errors import Halted, StudioError
 from studio.lab.budget import Settings
-from studio.lab.evaluation import Estimate, evaluate
+from studio.lab.evaluation import evaluate
 from studio.lab.events import Event, Stopped
 from studio.lab.folders import locked
 from studio.lab.loop import Loop
@@ -86,6 +86,6 @@ def score_champion(run: Run, champion: Pilot, referee: GymEngine, halt: Halt = N
     """Test one of the run's champions on real Gymnasium, and keep the result with the run."""
     episodes = evaluate(referee, champion.policy, champion.task, halt=halt)
     iteration = int(champion.origin["iteration"])
-    score = Score(iteration, Estimate.of(episodes.returns), episodes.shares())
+    score = Score.of(iteration, episodes)
     run.save_score(score)
     return score

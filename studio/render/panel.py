@@ -64,12 +64,6 @@ def score_at(flight: Flight, time: float) -> float:
     return float(flight.rewards[: int(time) + 1].sum())
 
 
-def ending(outcome: Outcome, on_pad: bool) -> str:
-    if outcome == Outcome.LANDED:
-        return "Landed on the pad" if on_pad else "Landed off the pad"
-    return outcome.label.capitalize()
-
-
 def signed(value: float, places: int = 1) -> str:
     """With a true minus sign, and never a negative zero."""
     return f"{value:z.{places}f}".replace("-", "−")

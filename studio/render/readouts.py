@@ -5,11 +5,12 @@ from collections import Counter
 import numpy as np
 from pygame import Rect, Surface
 
+from studio.ending import Ending, ending_of
 from studio.render.camera import Camera
 from studio.render.colours import Colours, mixed, rgb
 from studio.render.ghosts import fitness_colour
 from studio.render.lettering import lettering
-from studio.render.panel import Panel, between, ending, outcome_at, score_at, signed, step_at
+from studio.render.panel import Panel, between, outcome_at, score_at, signed, step_at
 from studio.render.sprites import from_bytes, from_channels, place, place_faded, plate
 from studio.task import MAIN_FUEL, SIDE_FUEL, STEPS_PER_SECOND, Flight, Outcome
 from studio.telemetry import Telemetry
@@ -46,6 +47,7 @@ class Readouts:
 
     def __init__(self, panel: Panel, camera: Camera, colours: Colours, density: float) -> None:
         self._camera, self._colours = camera, colours
+        self._endings: dict[Flight, Ending] = {}
         self._width, self._height = camera.size
         self._unit = max(min(self._width / 760, self._height / 420), density * 0.92)
         self._narrow = self._width < 300 * self._unit
@@ -164,13 +166,16 @@ class Readouts:
         flight, colours = panel.flight, self._colours
         if flight.outcome == Outcome.FLYING or time <= flight.steps:
             return []
-        title = ending(flight.outcome, flight.on_pad)
+        ending = self._endings[flight] = self._endings.get(flight) or ending_of(flight)
         detail = f"{signed(flight.score)} points in {flight.steps / STEPS_PER_SECOND:.1f} s"
         large, small = (12, 10.5) if self._small else (18, 12)
         lines = [
-            self._text(title, large, colours.outcome(flight.outcome), True),
+            self._text(ending.cause.title, large, colours.outcome(flight.outcome), True),
             self._text(detail, small, colours.text),
         ]
+        if flight.outcome != Outcome.LANDED and not self._small:
+            room = self._width - self._px(44)
+            lines.insert(1, self._text(ending.sentence, small, colours.text, room=room))
         shown = min((time - flight.steps) / FADE_IN_STEPS, 1)
         row = max(self._camera.row(8.6), self._heading + self._px(20))
         return [self._card(canvas, lines, row + self._px(8) * (1 - shown) ** 2, shown)]

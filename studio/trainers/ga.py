@@ -12,6 +12,7 @@ from studio.task import Array
 from studio.trainers.base import Curve, State, Step
 from studio.trainers.evolution import Evolution, EvolutionOptions
 from studio.trainers.networks import glorot
+from studio.trainers.pedigree import descended
 from studio.trainers.schedules import halved
 
 _BOLTZMANN = When("under Boltzmann selection", lambda s: s["selection"] == "boltzmann")
@@ -177,8 +178,8 @@ class GA(Evolution[GAOptions]):
         elites = min(round(o.elitism * o.population), o.population - 1)
         odds = selection_odds(generation.fitness[ranking], o, iteration)
         first, second = (ranking[p] for p in distinct_pairs(odds, o.population - elites, rng))
-        offspring = genes[np.concatenate([ranking[:elites], first])]
-        cross(offspring[elites:], genes, second, o, rng)
+        offspring = genes[mothers := np.concatenate([ranking[:elites], first])]
+        crossed = cross(offspring[elites:], genes, second, o, rng)
         mutation_size = self._mutation_size(iteration)
         mutate(offspring[elites:], o.mutation_rate, mutation_size, rng)
 
@@ -187,7 +188,11 @@ class GA(Evolution[GAOptions]):
             contenders.insert(0, genes[ranking[: _breeders(o)]].mean(axis=0))
         candidates = tuple(NetworkPolicy.from_genes(self.shape, row) for row in contenders)
         metrics = {"mutation_size": mutation_size}
-        return Step({"genes": offspring}, episodes, candidates, metrics, generation)
+        fathers = np.concatenate([ranking[:elites], np.where(crossed, second, first)])
+        blended = _breeders(o) * o.blend
+        leaders, parents = ranking[: max(o.contenders, blended)], np.stack([mothers, fathers], 1)
+        family = descended(state, iteration + 1, generation.fitness, leaders, blended, parents)
+        return Step({"genes": offspring, **family}, episodes, candidates, metrics, generation)
 
     def _mutation_size(self, iteration: int) -> float:
         o = self.options
@@ -227,17 +232,18 @@ def distinct_pairs(odds: Array, count: int, rng: np.random.Generator) -> tuple[A
 
 def cross(
     children: Array, genes: Array, mates: Array, o: GAOptions, rng: np.random.Generator
-) -> None:
-    """Give children, which start as copies of their first parents, genes from their mates."""
+) -> Array:
+    """Give children, copies of their first parents so far, genes from their mates. Says which."""
     crossing = rng.random(len(children)) < o.crossover_probability
     if o.crossover == "uniform":
         taken = rng.integers(0, 2, children.shape, np.bool_) & crossing[:, None]
         own, theirs = (array.view(f"i{genes.itemsize}") for array in (children, genes[mates]))
         own ^= (own ^ theirs) * taken  # np.where would stall on a branch for each gene.
-        return
+        return crossing
     cuts = rng.integers(1, children.shape[1], len(children))
     for child in np.flatnonzero(crossing):
         children[child, cuts[child] :] = genes[mates[child], cuts[child] :]
+    return crossing
 
 
 def mutate(children: Array, rate: float, size: float, rng: np.random.Generator) -> None:

@@ -40,3 +40,11 @@ def glorot(shape: Shape, count: int, rng: np.random.Generator) -> Array:
         limit = (6 / (matrix.shape[1] + matrix.shape[2])) ** 0.5
         matrix[:] = (2 * rng.random(matrix.shape, np.float32) - 1) * limit
     return genes
+
+
+def in_points(critic: Network, reward_scale: float) -> Network:
+    """A critic that learned from scaled rewards, with that scale undone."""
+    *earlier, last = critic.layers
+    return Network(
+        [*earlier, Layer(last.weights / reward_scale, last.bias / reward_scale, "linear")]
+    )

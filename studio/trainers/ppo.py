@@ -37,7 +37,7 @@ from studio.trainers.gradient import (
     predict_some,
     reward_scale_option,
 )
-from studio.trainers.networks import FRESH_START, critic_option, glorot, hidden_option
+from studio.trainers.networks import FRESH_START, critic_option, glorot, hidden_option, in_points
 from studio.trainers.parallel import second_thread
 from studio.trainers.replay import goes_on
 from studio.trainers.schedules import halved
@@ -241,10 +241,11 @@ class PPO(Trainer[PPOOptions]):
 
     def _policy(self, state: State) -> Policy:
         network = self.actor.unpack(state["actor"])
+        critic = in_points(self.critic.unpack(state["critic"]), self.options.reward_scale)
         if not self.task.continuous:
-            return SoftmaxPolicy(network)
+            return SoftmaxPolicy(network, critic)
         constant = Layer(np.zeros((INPUTS, 2)), state["log_std"][0, 0, :2], "linear")
-        return GaussianPolicy(network, Network([constant]), squashed=False)
+        return GaussianPolicy(network, Network([constant]), critic, squashed=False)
 
 
 @inline

@@ -39,7 +39,13 @@ from studio.trainers.gradient import (
     predict_some,
     reward_scale_option,
 )
-from studio.trainers.networks import critic_option, glorot, hidden_option, with_linear_outputs
+from studio.trainers.networks import (
+    critic_option,
+    glorot,
+    hidden_option,
+    in_points,
+    with_linear_outputs,
+)
 from studio.trainers.parallel import second_thread
 from studio.trainers.replay import (
     ACTION,
@@ -210,8 +216,9 @@ class SAC(Trainer[SACOptions]):
         *earlier, last = self.actor.unpack(state["actor"]).layers
         mean = Layer(last.weights[:, :2], last.bias[:2], "tanh")
         log_std = Layer(last.weights[:, 2:], last.bias[2:], "linear")
+        critic = in_points(self.critic.unpack(state[TWINS[0]]), self.options.reward_scale)
         return GaussianPolicy(
-            Network([*earlier, mean]), Network([*earlier, log_std]), squashed=True
+            Network([*earlier, mean]), Network([*earlier, log_std]), critic, squashed=True
         )
 
 

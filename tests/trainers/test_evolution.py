@@ -108,7 +108,6 @@ def test_training_from_a_genome_starts_with_it_as_champion(tiny, preset):
     [
         ({"start_from": "heuristic"}, "Only a network"),
         ({"start_from": "dqn"}, "actions must be discrete"),
-        ({"start_from": "dqn", "preset": "dqn"}, "Only ga and es"),
         ({"population": 100_000, "hidden": [512, 512]}, "limit is 4 GB"),
         ({"hidden": [2048] * 8}, "limit is 20,000,000"),
     ],

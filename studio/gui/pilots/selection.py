@@ -1,5 +1,6 @@
 """Which pilot is on show, and its test on real Gymnasium."""
 
+from collections.abc import Generator
 from dataclasses import replace
 from math import isinf
 
@@ -9,14 +10,16 @@ from studio.gui.jobs import Job
 from studio.gui.training.model import Training
 from studio.gui.training.state import State
 from studio.gui.training.timeline import moment
-from studio.lab.evaluation import Estimate, evaluate
+from studio.lab.evaluation import evaluate
 from studio.lab.run import Run, Score
-from studio.lab.session import score_champion
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
+from studio.seeds import TEST_EPISODES
 from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
+from studio.task import Episodes
 
+_PART = 10  # episodes between reports of a test's progress
 _REST_MS = 2000  # between tests while training
 _REST_RATIO = 15.0  # Beside training that runs flat out, a test works a sixteenth of the time.
 
@@ -49,6 +52,8 @@ class PilotSelection(QObject):
         self._engine: GymEngine | None = None
         self._halt = Halt()
         self._job = Job(self)
+        self._done = 0.0
+        self._job.progressed.connect(self._advance)
         self._job.finished.connect(self._conclude)
         self._job.failed.connect(self._fail)
         self._cooldown = QTimer(self, singleShot=True)
@@ -74,6 +79,11 @@ class PilotSelection(QObject):
     @property
     def testing(self) -> bool:
         return self._job.busy or self._training.state.active
+
+    @property
+    def done(self) -> float | None:
+        """The share of the test under way that has flown."""
+        return self._done if self._job.busy else None
 
     def select(self, pilot: Pilot | None) -> None:
         """None goes back to the champion."""
@@ -143,17 +153,26 @@ class PilotSelection(QObject):
         if not tests:
             self._job.cancel()
         elif tests[:1] != under_way or not self._job.busy:
+            self._done = 0.0
             self._job.start(lambda halt: self._test(*tests[0], halt))
 
-    def _test(self, pilot: Pilot, run: Run | None, halt: Halt) -> Score:
+    def _test(self, pilot: Pilot, run: Run | None, halt: Halt) -> Generator[float, None, Score]:
         self._engine = engine = self._engine or GymEngine(1)
         hurried = self._training.state.active and isinf(self._training.pace.rate)
         self._halt, halt.rest = halt, _REST_RATIO if run and hurried else 0.0
         ensure_compiled("flying", halt)
+        parts = []
+        for first in range(0, TEST_EPISODES, _PART):
+            parts.append(evaluate(engine, pilot.policy, pilot.task, _PART, first, halt=halt))
+            yield (first + _PART) / TEST_EPISODES
+        score = Score.of(int(pilot.origin["iteration"]) if run else 0, Episodes.joined(parts))
         if run:
-            return score_champion(run, pilot, engine, halt)
-        episodes = evaluate(engine, pilot.policy, pilot.task, halt=halt)
-        return Score(0, Estimate.of(episodes.returns), episodes.shares())
+            run.save_score(score)
+        return score
+
+    def _advance(self, done: float) -> None:
+        self._done = done
+        self.changed.emit()
 
     def _conclude(self, score: Score) -> None:
         (_, run), *rest = self._pending
