@@ -4,6 +4,7 @@ import argparse
 from time import perf_counter
 
 from benchmarks import (
+    experiments,
     features,
     kills,
     parity,
@@ -34,6 +35,8 @@ USUAL = {
     "launch": window.launches,
     "frames": window.frames,
     "redraw": window.redraws,
+    "large": experiments.large,
+    "marking": experiments.marking,
 }
 SLOW = {
     "targets": trainers.targets,
@@ -46,6 +49,8 @@ SLOW = {
     "weather": worlds.weather,
     "faults": worlds.faults,
     "sb3": sb3.sb3,
+    "cores": experiments.cores,
+    "alarms": experiments.false_alarms,
     "kills": kills.kills,
     "memory": window.memory,
 }

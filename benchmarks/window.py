@@ -208,13 +208,13 @@ def redraw_curves(preset: str, rows: int) -> dict[str, float]:
 
 def redraw_overlay(count: int, rows: int) -> dict[str, float]:
     runs, window = made_up_runs(count, rows), open_window()
-    compare = window.workspace.compare
+    results = window.workspace.experiments.results
     wait(
         60, lambda: len(window.workspace.runs.entries) == count and window.workspace.selection.score
     )
     window.workspace.runs.tick(runs, True)
-    wait(60, lambda: len(compare.plot.figure.series) == count)
-    seconds = slowest_redraw(compare.redraw, compare)
+    wait(120, lambda: len(results.plot.figure.series) == count and results.settled)
+    seconds = slowest_redraw(lambda: results.plot.show_figure(results.plot.figure), results)
     window.close()
     return {"seconds": seconds}
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from studio.errors import StudioError
+from studio import consent
+from studio.errors import InputError, StudioError
 from studio.experiments.comparison import Comparison, Group, Pair
 from studio.experiments.design import Design, read_design
 from studio.experiments.experiment import Experiment, is_experiment
@@ -23,6 +24,7 @@ from studio.files import write_file
 from studio.lab.config import presets
 from studio.lab.exports import check_export
 from studio.options import keyed
+from studio.progress_bar import progress_bar
 from studio.typed import find_name
 
 
@@ -77,17 +79,19 @@ def experiment(
     out: str | PathLike[str] | None = None,
     threads: int | None = None,
     cluster: str | None = None,
+    run_code: bool = False,
     **settings: Any,
 ) -> ExperimentResult:
     """Train variants times seeds on all cores, or on a Dask `cluster`, and compare them.
 
     `source` is a preset, a ready experiment, a TOML file, or an experiment's folder to go on with.
     Any other keyword is an option for every variant. If `out` already holds this experiment, only
-    what is missing is trained, so a script or a notebook's cell can be run again.
+    what is missing is trained, so a script or a notebook's cell can be run again. A reward or a
+    trainer of your own is a `.py` file, which runs only with `run_code=True`.
     """
     folder = Path(out) if out is not None else None
-    if source is None or (isinstance(source, str) and find_name(source, presets())):
-        design = Design({"preset": source} if source else {})
+    if source is None or consent.is_code(source) or find_name(source, presets()):
+        design = Design({"preset": fspath(source)} if source else {})
     elif is_experiment(Path(source)):
         design, folder = Experiment.open(Path(source)).design, folder or Path(source)
     else:
@@ -96,6 +100,8 @@ def experiment(
     design = design.changed(
         keyed(_plain(settings)), keyed(_plain(axes or {})), _plain(seeds), named
     )
+    if run_code:
+        design.with_files(_allowed)
     if folder and is_experiment(folder):
         folder = Experiment.open(folder).redesigned(design.frozen()).folder
     else:
@@ -108,19 +114,18 @@ def experiment(
 
 
 def _train(folder: Path, threads: int | None, cluster: str | None) -> Experiment:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    quiet = not (console.is_terminal or console.is_jupyter)
     with (
-        Progress(console=console, transient=True, disable=quiet) as bar,
+        progress_bar(logged=False) as show,
         closing(train_experiment(folder, threads, cluster=cluster)) as statuses,
     ):
-        task = bar.add_task("Training", total=1.0)
         for status in statuses:
-            bar.update(task, completed=status.done)
+            show(status.done, f"{status.finished:,} of {len(status.experiment.cells):,} runs")
     return status.experiment
+
+
+def _allowed(_: str, name: str) -> str:
+    consent.allow(Path(name))
+    return name
 
 
 def _plain(value: Any) -> Any:
@@ -131,4 +136,9 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, list | tuple | range):
         return [*map(_plain, value)]
+    if callable(value):
+        raise InputError(
+            f"{getattr(value, '__name__', value)} cannot reach an experiment's workers. Save it "
+            "in a .py file, and give its path with run_code=True."
+        )
     return fspath(value) if isinstance(value, PathLike) else value

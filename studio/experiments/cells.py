@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from math import inf
 from time import monotonic
 
+from studio import consent
 from studio.experiments.results import Result, measure
 from studio.lab import session
-from studio.lab.config import Config
+from studio.lab.config import FILE_KEYS, Config
 from studio.lab.events import Iterated
 from studio.lab.run import Run, is_run
 from studio.lab.setup import create_run
 from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
+from studio.usercode.source import Source, read_code
 
 REPORT_SECONDS = 0.5
 
@@ -25,13 +27,22 @@ class Advanced:
     seconds_left: float
 
 
+def prepare(run: Run, config: Config) -> None:
+    """Make it if it is new. Its copy of code may run if that is still the code that was allowed."""
+    if not is_run(run.folder):
+        create_run(config, run.folder)
+    for key, path in config.files.items():
+        copy = run.folder / FILE_KEYS[key]
+        if consent.is_code(path) and Source.read(path).content == read_code(copy):
+            consent.allow(copy)
+
+
 def train_cell(
     run: Run, config: Config, threads: int, gymnasium: Callable[[], GymEngine], halt: Halt
 ) -> Generator[Advanced | Result]:
     """Start it or go on with it, and end with its result."""
     gymnasium()  # which loads while the run trains
-    if not is_run(run.folder):
-        create_run(config, run.folder)
+    prepare(run, config)
     stop = config.stop.model_dump()
     if config.stop.max_seconds:  # For a fair comparison, that is the time in all.
         progress = run.progress()

@@ -9,23 +9,24 @@ import tarfile
 import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import local
 from time import monotonic
 from typing import Any
 
-from studio import __version__
+from studio import __version__, consent
 from studio.errors import Halted, InputError, StudioError
-from studio.experiments.cells import Advanced, train_cell
+from studio.experiments.cells import Advanced, prepare, train_cell
 from studio.experiments.experiment import Cell
 from studio.experiments.pool import Ended
 from studio.experiments.results import Result
 from studio.files import explained, write_file
-from studio.lab.config import Config
+from studio.lab.budget import Stop
+from studio.lab.config import FILE_KEYS
 from studio.lab.folders import locked
-from studio.lab.run import CHECKPOINTS, Run, is_run
-from studio.lab.setup import create_run
+from studio.lab.own_code import paths_of
+from studio.lab.run import CHECKPOINTS, Run
 from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 
@@ -65,7 +66,7 @@ def train_on_cluster(
     with closing(connect(address)) as client:
 
         def submit(index: int, cell: Cell) -> None:
-            arguments = __version__, _pack(cell.run.folder), cell.config, STINT_SECONDS
+            arguments = __version__, _pack(cell.run.folder), cell.config.stop, STINT_SECONDS
             busy[client.submit(_train_stint, *arguments, pure=False)] = index, cell
 
         counted, staffed, threads = 0.0, monotonic(), 0
@@ -79,8 +80,8 @@ def train_on_cluster(
                     )
             while len(busy) < max(threads, 1) and (entry := next(cells, None)):
                 try:
-                    if not is_run(entry[1].run.folder):
-                        create_run(entry[1].config, entry[1].run.folder)
+                    prepare(entry[1].run, entry[1].config)
+                    paths_of(entry[1].run.config())  # Workers run whatever they are sent.
                     submit(*entry)
                 except StudioError as error:
                     yield entry[0], Ended(str(error))
@@ -163,16 +164,18 @@ def _gymnasium() -> GymEngine:
     return _thread.engine
 
 
-def _train_stint(version: str, archive: bytes, config: Config, seconds: float) -> _Stint:
+def _train_stint(version: str, archive: bytes, stop: Stop, seconds: float) -> _Stint:
     """Runs on a worker."""
     if version != __version__:
         raise StudioError(f"a worker has Lander Studio {__version__}")
     halt, ends = Halt(), monotonic() + seconds
     report: Advanced | Result | Ended = Advanced(0, 0)
     with tempfile.TemporaryDirectory() as scratch:
-        _unpack(archive, folder := Path(scratch))
+        _unpack(archive, folder := Path(scratch).resolve())
         sent = _files(folder)
+        consent.allow(*(folder / name for name in FILE_KEYS.values()))
         try:
+            config = replace(Run(folder).config(), stop=stop)
             for report in train_cell(Run(folder), config, 1, _gymnasium, halt):
                 if isinstance(report, Advanced) and monotonic() > ends:
                     halt.set()

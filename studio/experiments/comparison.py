@@ -273,7 +273,7 @@ def _group_fields(group: Group) -> dict[str, Any]:
 def _labelled(groups: Sequence[Group]) -> list[Group]:
     if not groups:
         return []
-    different = differences([group.all_settings for group in groups])
+    different = _differences(groups)
     namesakes: dict[str, list[int]] = {}
     for index, group in enumerate(groups):
         namesakes.setdefault(group.name, []).append(index)
@@ -282,13 +282,17 @@ def _labelled(groups: Sequence[Group]) -> list[Group]:
     ]
     for name, indices in namesakes.items():
         if name:
-            own = differences([groups[index].all_settings for index in indices])
+            own = _differences([groups[index] for index in indices])
             for index, each in zip(indices, own, strict=True):
                 labels[index] = ", ".join(filter(None, (name, label(each))))
     return [
         replace(group, label=text, settings=each)
         for group, text, each in zip(groups, distinct(labels), different, strict=True)
     ]
+
+
+def _differences(groups: Sequence[Group]) -> list[dict[str, Any]]:
+    return differences([g.all_settings for g in groups], [g.config for g in groups])
 
 
 def _known(value: float) -> float | None:

@@ -9,10 +9,11 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+from studio.consent import ConsentNeeded, is_code
 from studio.errors import InputError
 from studio.files import resource
 from studio.lab.budget import BUDGET_KEYS, Settings, Stop, overlay, without_budget
-from studio.lab.config import Config, make_config, read_settings
+from studio.lab.config import FILE_KEYS, Config, make_config, read_settings
 from studio.options import keyed
 from studio.task import Task
 from studio.typed import OFF, find_name, is_off
@@ -113,18 +114,23 @@ class Design:
             first = without_budget(first) | {k: v for k, v in self.base.items() if k in BUDGET_KEYS}
         return replace(self, base=_without(first, self.axes))
 
-    def with_ancestors(self, change: Callable[[str], str]) -> Design:
-        """With each `start_from` passed through a function."""
+    def with_files(self, change: Callable[[str, str], str]) -> Design:
+        """With each ancestor and file of code passed, after its key, through a function."""
 
-        def one(value: Any) -> Any:
-            return change(value) if isinstance(value, str) and not is_off(value) else value
+        def one(key: str, value: Any) -> Any:
+            pilot = key == "start_from" and isinstance(value, str) and not is_off(value)
+            return change(key, value) if pilot or is_code(value) else value
 
-        def layer(settings: Settings, change: Callable[[Any], Any] = one) -> dict[str, Any]:
-            return {k: change(v) if k == "start_from" else v for k, v in settings.items()}
+        def listed(key: str, values: Any) -> Any:
+            return [one(key, v) for v in values] if isinstance(values, list | tuple) else values
 
-        axes = layer(self.axes, lambda v: [*map(one, v)] if isinstance(v, list | tuple) else v)
+        def layer(settings: Settings, each: Callable[[str, Any], Any] = one) -> dict[str, Any]:
+            # Beside a trainer, a preset is only its title.
+            keys = (*FILE_KEYS, *["preset"] * ("trainer" not in settings))
+            return {k: each(k, v) if k in keys else v for k, v in settings.items()}
+
         named = {name: layer(own) for name, own in self.named.items()}
-        return Design(layer(self.base), axes, self.seeds, named)
+        return Design(layer(self.base), layer(self.axes, listed), self.seeds, named)
 
     def settings(self) -> dict[str, Any]:
         """As a file holds it."""
@@ -137,10 +143,11 @@ class Design:
         return {**self.base, "seeds": self.seeds, **tables}
 
     def check_axes(self) -> None:
-        """Refuse an axis that the other settings switch off, as `wind = false` does a strength."""
+        """Refuse a bad design, or an axis that is switched off, as by `wind = false`."""
+        variants = self.variants
         for key in self.axes:
             for other, needed in Task.implied_by([key]).items():
-                if all(variant.settings[other] != needed for variant in self.variants):
+                if all(variant.settings[other] != needed for variant in variants):
                     raise InputError(
                         f"Axis {key} would give identical runs, because {other} is off. Turn "
                         f"{other} on, or leave it out.",
@@ -183,7 +190,7 @@ class Design:
             if max(seeds) != config.run.seed:
                 config.run.parse({"seed": max(seeds)})
         except InputError as error:
-            if not name:
+            if not name or isinstance(error, ConsentNeeded):
                 raise
             raise InputError(f"In variant {name!r}: {error}", key=error.key) from error
         varied = [*layers[1] | dict(own), *self.axes.keys() & {"seed"}]
@@ -215,7 +222,9 @@ def _layered(first: Settings, *layers: Settings) -> dict[str, Any]:
 
 
 def _keys_of(settings: Settings) -> frozenset[str]:
-    return _method_keys(tuple((key, str(settings[key])) for key in _METHOD if key in settings))
+    method = tuple((key, str(settings[key])) for key in _METHOD if key in settings)
+    is_own = any(is_code(name) for _, name in method)  # A user's file can gain options.
+    return (_method_keys.__wrapped__ if is_own else _method_keys)(method)
 
 
 @cache
@@ -244,8 +253,8 @@ def read_design(path: Path) -> Design:
     if not isinstance(named, dict) or not all(isinstance(own, dict) for own in named.values()):
         raise InputError(f"In {path}: each variant needs a table of its own, as in [variants.big].")
 
-    def beside(name: str) -> str:
+    def beside(_: str, name: str) -> str:
         return str((path.parent / name).resolve()) if (path.parent / name).exists() else name
 
     named = {name: keyed(own) for name, own in named.items()}
-    return Design(base, axes, seeds, named).with_ancestors(beside)
+    return Design(base, axes, seeds, named).with_files(beside)

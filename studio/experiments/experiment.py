@@ -3,15 +3,23 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from zlib import crc32
 
+from studio.consent import ConsentNeeded
 from studio.errors import InputError
 from studio.experiments.design import Design, Variant, read_design
-from studio.experiments.matching import match, portable, slots_of
+from studio.experiments.inputs import (
+    Copies,
+    adopt,
+    portable,
+    recall_trainers,
+    save_copies,
+    with_copies,
+)
+from studio.experiments.matching import match, slots_of
 from studio.experiments.records import (
     Record,
     cell_name,
@@ -20,17 +28,12 @@ from studio.experiments.records import (
     stop_of,
 )
 from studio.experiments.results import Result
-from studio.files import data_folder, explained, write_file
-from studio.formats.genome import dump_genome
-from studio.genome_file import SUFFIX
+from studio.files import data_folder, write_file
 from studio.lab.config import Config, dump_settings
 from studio.lab.folders import claim_folder, locked, refuse_if_used
 from studio.lab.names import display_name
-from studio.lab.pilots import open_pilot
 from studio.lab.run import SWEEP, Run
 from studio.lab.setup import make_trainer
-
-ANCESTORS = "ancestors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +83,11 @@ class Experiment:
             cause = f"it has no {SWEEP}" if folder.exists() else "there is no such folder"
             raise InputError(f"Cannot open {folder} as an experiment: {cause}.")
         design = read_design(folder / SWEEP)
+        recall_trainers(folder)
         try:
             return _laid_out(folder, design)
+        except ConsentNeeded:
+            raise
         except InputError as error:
             raise InputError(f"With {folder / SWEEP}: {error}", key=error.key) from error
 
@@ -90,13 +96,12 @@ class Experiment:
         """A new one, under the user's data folder unless one is given."""
         design.check_axes()
         _refuse_if_none_can_train(design.variants)
-        design, ancestors = _with_own_ancestors(design, None)
-        folder = claim_folder(folder, experiments_folder(), _stem(design))
+        stem, (design, copies) = _stem(design), with_copies(design)
+        folder = claim_folder(folder, experiments_folder(), stem)
         refuse_if_used(folder)
         with locked(folder):
             refuse_if_used(folder)  # Another process may have been quicker.
-            _laid_out(folder, design := _in_folder(design.frozen(), folder))
-            _save(folder, design, ancestors)
+            _save(folder, adopt(design, copies, folder).frozen(), copies)
         return Experiment.open(folder)
 
     @property
@@ -118,10 +123,9 @@ class Experiment:
 
     def redesigned(self, design: Design) -> Experiment:
         """Give it more seeds, more variants or another budget. Nothing trained is lost."""
-        design, ancestors = _with_own_ancestors(design, self.design)
+        design, copies = with_copies(design, self.design)
         with locked(self.folder):
-            _laid_out(self.folder, design := _in_folder(design, self.folder))
-            _save(self.folder, design, ancestors)
+            _save(self.folder, adopt(design, copies, self.folder), copies)
         return Experiment.open(self.folder)
 
 
@@ -169,33 +173,9 @@ def _refuse_if_none_can_train(variants: Sequence[Variant]) -> None:
     make_trainer(variants[-1].config)
 
 
-def _with_own_ancestors(design: Design, before: Design | None) -> tuple[Design, dict[str, bytes]]:
-    """Each new `start_from` becomes a copy, so that every seed starts from the same pilot."""
-    kept = {variant.config.start_from for variant in before.variants} if before else set()
-    copies: dict[str, bytes] = {}
-
-    def copy(source: str) -> str:
-        if source in kept:
-            return source
-        pilot = open_pilot(source)
-        content = dump_genome(replace(pilot, notes=()))
-        stem = re.sub(r"\W+", "-", pilot.name)[:40]
-        copies[name := f"{ANCESTORS}/{crc32(content):08x}/{stem}{SUFFIX}"] = content
-        return name
-
-    changed = design.with_ancestors(copy)
-    return (changed if copies else design), copies
-
-
-def _in_folder(design: Design, folder: Path) -> Design:
-    home = folder.resolve()
-    return design.with_ancestors(lambda n: str(home / n) if n.startswith(f"{ANCESTORS}/") else n)
-
-
-def _save(folder: Path, design: Design, ancestors: dict[str, bytes]) -> None:
-    for name, content in ancestors.items():
-        with explained("create", folder / ANCESTORS):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_file(folder / name, content)
-    relative = design.with_ancestors(lambda n: portable({"start_from": n}, folder)["start_from"])
+def _save(folder: Path, design: Design, copies: Copies) -> None:
+    """Nothing is written for a design that does not fit what the folder has trained."""
+    _laid_out(folder, design)
+    save_copies(folder, copies)
+    relative = design.with_files(lambda _, n: portable({"start_from": n}, folder)["start_from"])
     write_file(folder / SWEEP, dump_settings(relative.settings()))

@@ -1,21 +1,23 @@
 """From experiments and loose runs to a comparison. Runs are pooled if only their seeds differ."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import floor
 from pathlib import Path
 from zlib import crc32
 
+from studio.consent import is_code
 from studio.errors import InputError
 from studio.experiments.comparison import Comparison, Group, Member
 from studio.experiments.experiment import Experiment, is_experiment
 from studio.experiments.labels import counted
 from studio.experiments.results import measure
 from studio.lab.budget import Settings, without_budget
+from studio.lab.config import FILE_KEYS
 from studio.lab.evaluation import evaluate
-from studio.lab.run import ANCESTOR, Run
+from studio.lab.run import Run
 from studio.lab.session import score_champion
 from studio.lab.tables import Columns
 from studio.lab.warmup import ensure_compiled
@@ -77,6 +79,16 @@ def pooled(groups: Iterable[Group], name: str = "", notes: Sequence[str] = ()) -
     return Comparison([*map(_by_own_name, joined)], name, notes)
 
 
+def unfolded(groups: Iterable[Group]) -> Comparison:
+    """A group for each run, under the name that the list of runs gives it."""
+    alone = (
+        replace(group, members=[member], name=member.run.name)
+        for group in groups
+        for member in group.members
+    )
+    return Comparison(list(alone), "Comparison")
+
+
 def _by_own_name(group: Group) -> Group:
     """A run that stands alone goes by the name that the user gave it, if any."""
     run = group.members[0].run
@@ -100,19 +112,22 @@ def compare_folders(folders: Sequence[Path], halt: Halt) -> Comparison:
     """Experiments and runs. A run whose champion has not been tested yet is tested now."""
     loose = {Run(folder) for folder in folders}
     groups = groups_at(folders)
-    for index, group in enumerate(groups):
-        if group.members[0].run in loose and len(group.members) == 1 and not group.scored:
-            groups[index] = _tested(group, halt)
-    return pooled(groups, "Comparison")
+    alone = (g for g in groups if g.members[0].run in loose and len(g.members) == 1)
+    scored = dict(tested([group for group in alone if not group.scored], halt))
+    return pooled([scored.get(group, group) for group in groups], "Comparison")
 
 
-def _tested(group: Group, halt: Halt) -> Group:
-    (member,) = group.members
-    run, champion = member.run, _champion(member.run)
+def tested(groups: Sequence[Group], halt: Halt) -> Iterator[tuple[Group, Group]]:
+    """Each group of one run, and then the same with its champion's score."""
+    if not groups:
+        return
     with GymEngine() as engine:
         ensure_compiled("flying", halt)
-        score = score_champion(run, champion, engine, halt)
-    return replace(group, members=[replace(member, result=measure(run, score.estimate.mean))])
+        for group in groups:
+            (member,) = group.members
+            score = score_champion(member.run, _champion(member.run), engine, halt)
+            result = measure(member.run, score.estimate.mean)
+            yield group, replace(group, members=[replace(member, result=result)])
 
 
 def champion_episodes(run: Run, halt: Halt) -> Episodes:
@@ -130,8 +145,15 @@ def _champion(run: Run) -> Pilot:
 
 
 def _by_content(settings: Settings) -> Settings:
-    """Each run keeps its own copy of an ancestor, so the path says nothing."""
-    if Path(name := settings.get("start_from", "")).name == ANCESTOR:
-        with suppress(OSError):
-            return {**settings, "start_from": f"genome {crc32(Path(name).read_bytes()):08x}"}
-    return settings
+    """Each run and experiment keeps its own copy of a file, so the path says nothing."""
+    known = dict(settings)
+    for key, own_name in FILE_KEYS.items():
+        path = Path(settings.get(key, ""))
+        if path.is_absolute():
+            with suppress(OSError):
+                kind, mark = (
+                    "code" if is_code(path) else "genome",
+                    f"{crc32(path.read_bytes()):08x}",
+                )
+                known[key] = f"{kind} {mark}" if path.name == own_name else f"{mark}/{path.name}"
+    return known

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from studio.consent import is_code
 from studio.lab.budget import BUDGET_KEYS, Settings
-from studio.lab.config import Config, make_config
+from studio.lab.config import FILE_KEYS, Config, make_config, presets
 from studio.task import Task
 from studio.typed import is_off
 
@@ -25,12 +26,12 @@ def shown(value: object) -> str:
 
 def brief(key: str, value: object) -> str:
     """A value with no commas in it, to stand in a list of them."""
-    if key == "start_from" and value:
+    if value and (key in FILE_KEYS or is_code(value)):
         return Path(str(value)).stem
     return shown(value).replace(", ", "x") or "none"
 
 
-def differences(settings: Sequence[Settings]) -> list[dict[str, Any]]:
+def differences(settings: Sequence[Settings], configs: Sequence[Config]) -> list[dict[str, Any]]:
     """What sets each apart. Between presets, that is the name and whatever departs from it."""
     families: dict[str, list[Settings]] = {}
     for each in settings:
@@ -38,30 +39,33 @@ def differences(settings: Sequence[Settings]) -> list[dict[str, Any]]:
     within = {preset: _varying(members) for preset, members in families.items()}
     if len(families) == 1:
         (keys,) = within.values()
-        return [{key: each[key] for key in keys if key in each} for each in settings]
+        return [{k: each.get(k) for k in keys if k in each or k in FILE_KEYS} for each in settings]
     across = _varying(settings, shared_only=True)
 
-    def own(each: Settings) -> dict[str, Any]:
-        usual, varying = _preset(each["preset"]), within[each["preset"]]
+    across = [key for key in across if key != "trainer"]
+
+    def own(each: Settings, config: Config) -> dict[str, Any]:
+        usual, varying = _usual(config), within[each["preset"]]
         keys = (k for k in each if k in varying or (k in across and each[k] != usual.get(k)))
         return {"preset": each["preset"]} | {key: each[key] for key in keys}
 
-    return [own(each) for each in settings]
+    return list(map(own, settings, configs, strict=True))
 
 
 def departures(config: Config) -> dict[str, Any]:
     """Its preset's name, and what it changes of that preset."""
-    settings, usual = config.settings(), _preset(config.preset)
+    settings, usual = config.settings(), _usual(config)
     changed = {key for key, value in settings.items() if value != usual.get(key)}
     if any(settings.get(key) != usual.get(key) for key in BUDGET_KEYS):
         changed.update(BUDGET_KEYS)
     changed.update(Task.implied_by(changed))
-    return {key: value for key, value in settings.items() if key in changed or key == "preset"}
+    preset = config.preset if config.preset in presets() else config.trainer
+    return {"preset": preset} | {key: value for key, value in settings.items() if key in changed}
 
 
 def label(different: Settings) -> str:
     words = (
-        str(value) if key == "preset" else f"{key.replace('_', ' ')} {brief(key, value)}"
+        Path(value).name if key == "preset" else f"{key.replace('_', ' ')} {brief(key, value)}"
         for key, value in different.items()
     )
     return ", ".join(words)
@@ -99,11 +103,18 @@ def _varying(settings: Sequence[Settings], *, shared_only: bool = False) -> list
     keys = dict.fromkeys(key for names in dict.fromkeys(map(tuple, settings)) for key in names)
 
     def varies(key: str) -> bool:
-        own = shared_only and key not in (*BUDGET_KEYS, "start_from")
+        own = shared_only and key not in (*BUDGET_KEYS, *FILE_KEYS)
         values = [each.get(key) for each in settings if key in each or not own]
         return values.count(values[0]) < len(values)
 
     return [key for key in keys if key != "seed" and varies(key)]
+
+
+def _usual(config: Config) -> Settings:
+    """The settings of its preset. A user's trainer is its own."""
+    if config.preset in presets():
+        return _preset(config.preset)
+    return make_config({"trainer": config.trainer}).settings() | {"preset": config.preset}
 
 
 @cache

@@ -9,20 +9,14 @@ from pathlib import Path
 
 from studio.errors import InputError
 from studio.experiments.design import Design, Variant, recipe
+from studio.experiments.inputs import located, portable
 from studio.experiments.labels import shown
 from studio.experiments.records import Record, stop_of
 from studio.lab.budget import BUDGET_KEYS, Settings, Stop
-from studio.lab.config import make_config
+from studio.lab.config import FILE_KEYS, make_config
 
 type Slot = tuple[int, int]
 """A variant's index, and a seed."""
-
-
-def portable(settings: Settings, folder: Path) -> Settings:
-    """With an ancestor in the experiment's folder named from there, so that the folder can move."""
-    if (name := settings.get("start_from")) and Path(name).is_relative_to(folder.resolve()):
-        return {**settings, "start_from": Path(name).relative_to(folder.resolve()).as_posix()}
-    return settings
 
 
 def slots_of(variants: Sequence[Variant]) -> list[Slot]:
@@ -65,20 +59,23 @@ class _Matcher:
             self._by_recipe.setdefault(recipe(self._settings(index)), []).append(index)
 
     def complete(self, record: Record) -> Record:
-        """A run's own config names only its copy of an ancestor. Its number tells whose."""
+        """A run's own config names only its copies of files. Its number tells of which."""
         settings = record.settings or {}
-        if record.listed or not Path(settings.get("start_from", "")).is_absolute():
+        if record.listed or not (
+            keys := [key for key in FILE_KEYS if Path(settings.get(key, "")).is_absolute()]
+        ):
             return record
         index, _ = self._slots[min(record.number, len(self._slots)) - 1]
-        source = self._settings(index).get("start_from", settings["start_from"])
-        return replace(record, settings={**settings, "start_from": source})
+        wanted = self._settings(index)
+        sources = {key: wanted[key] for key in (*keys, "preset") if key in wanted}
+        return replace(record, settings={**settings, **sources})
 
     def recognise(self, key: str, record: Record) -> str:
         """The recipe under which today's design has these stored settings, if it does."""
         if key in self._by_recipe:
             return key
         if key not in self._known_as:
-            settings = make_config(record.settings or {}).settings()  # with any newer options
+            settings = self._today(record)
             self._known_as[key] = today = recipe(settings)
             self.trained.add(today)
             if today not in self._by_recipe:
@@ -106,7 +103,7 @@ class _Matcher:
         return not (same_budget or record.listed) and any(taken)
 
     def refusal(self, key: str, record: Record) -> InputError:
-        stored = make_config(record.settings or {}).settings()
+        stored = self._today(record)
         if indices := self._by_recipe.get(key):
             if not any((index, stored["seed"]) in self._wanted for index in indices):
                 return InputError(
@@ -127,6 +124,11 @@ class _Matcher:
             "as a variant or to an axis, or start a new experiment.",
             key=name,
         )
+
+    def _today(self, record: Record) -> Settings:
+        """Its settings, with any options that are newer than it."""
+        config = make_config(located(record.settings or {}, self._folder))
+        return portable(config.settings(), self._folder)
 
     def _settings(self, index: int) -> Settings:
         return portable(self.variants[index].settings, self._folder)
@@ -152,7 +154,8 @@ class _Matcher:
         self._by_recipe[recipe(stored)] = indices = self._by_recipe.pop(before)
         for index in indices:
             variant = self.variants[index]
-            config = make_config(variant.settings, {k: stored.get(k) for k in fitting[before]})
+            kept = located({key: stored.get(key) for key in fitting[before]}, self._folder)
+            config = make_config(variant.settings, kept)
             self.variants[index] = replace(variant, config=config)
 
     @staticmethod

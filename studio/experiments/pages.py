@@ -30,7 +30,7 @@ def comparison_page(
     parts += ["<h2>Figures</h2>", *map(_picture, pictures)] if pictures else []
     parts += ["<h2>Settings</h2>", *_settings(comparison)]
     if design:
-        named = design.with_ancestors(lambda name: Path(name).name)
+        named = design.with_files(lambda _, name: Path(name).name)
         parts.append(
             "<details><summary>To repeat it, save this as <code>sweep.toml</code> and open that in "
             f"Lander Studio</summary><pre>{escape(dump_settings(named.settings()).decode())}</pre>"

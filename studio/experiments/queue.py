@@ -13,6 +13,7 @@ from studio.experiments.experiment import is_experiment
 from studio.experiments.pool import Ended, run_tasks
 from studio.experiments.training import Status, train_experiment
 from studio.files import data_folder, explained, write_file
+from studio.lab.own_code import paths_of
 from studio.lab.run import Run, is_run
 from studio.lab.warmup import ensure_compiled
 from studio.sim.engine import Halt, all_cores
@@ -50,6 +51,7 @@ def train_queued(folder: Path, halt: Halt) -> Generator[QueueProgress]:
         halt.check()
         return
     run, cores = Run.open(folder), all_cores()
+    paths_of(run.config())
     ensure_compiled("training", halt)
     task = partial(train_cell, run, run.config(), cores)
     with closing(run_tasks([(run, task)], 1, cores, halt)) as reports:

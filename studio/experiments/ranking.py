@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from studio.consent import is_code, require
 from studio.errors import InputError
 from studio.experiments import statistics
 from studio.experiments.experiment import Experiment, is_experiment
@@ -22,20 +23,22 @@ from studio.experiments.tables import Rows, Table
 from studio.files import explained
 from studio.lab.evaluation import Estimate
 from studio.lab.names import display_name
-from studio.lab.pilots import bundled_pilots, is_companion, open_pilot
+from studio.lab.pilots import FILE_SUFFIXES, bundled_pilots, is_companion, locate, open_pilot
 from studio.lab.run import is_run
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.seeds import FIRST_VALIDATION, Seeds
 from studio.sim.engine import Halt, all_cores
 from studio.sim.gym_engine import GymEngine
-from studio.task import Episodes, Task
+from studio.task import Array, Episodes, Task
 from studio.typed import find_name
 
 MOST_PILOTS = 2000
 MOST_EPISODES = 100_000
+MOST_OF_ONE = 4  # files of a folder that holds one model and its scripts
 OPENING_SECONDS = 20.0
 FLYING_SECONDS = 60.0  # for each batch of episodes, of which Gymnasium needs four at most
+_NATIVE = (".genome", ".py")
 _CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
 
 
@@ -67,6 +70,37 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
+class Race:
+    """A leaderboard of two. Pairing cancels the luck of the terrain and the first push."""
+
+    pilots: tuple[Pilot, Pilot]
+    episodes: tuple[Episodes, Episodes]
+    secret: bool
+
+    @property
+    def leads(self) -> Array:
+        """The first pilot's return less the second's, on each seed."""
+        return self.episodes[0].returns - self.episodes[1].returns
+
+    @property
+    def lead(self) -> Estimate:
+        return Estimate.of(self.leads)
+
+    @property
+    def winner(self) -> Pilot | None:
+        """None while they tie."""
+        returns = np.array([episodes.returns for episodes in self.episodes])
+        apart = statistics.paired(returns, *np.triu_indices(2, 1))[0] < statistics.ALPHA
+        return self.pilots[self.lead.mean < 0] if apart else None
+
+    @property
+    def numbering(self) -> tuple[str, Array]:
+        """What its episodes go by. Secret seeds stay secret."""
+        seeds = self.episodes[0].seeds
+        return ("episode", np.arange(1, len(seeds) + 1)) if self.secret else ("seed", seeds)
+
+
+@dataclass(frozen=True, eq=False)
 class Leaderboard:
     entries: Sequence[Entry]
     """In the order given."""
@@ -78,6 +112,21 @@ class Leaderboard:
     def done(self) -> float:
         flown = (self.episodes if e.ended else len(e.episodes or ()) for e in self.entries)
         return sum(flown) / (self.episodes * len(self.entries))
+
+    @property
+    def ended(self) -> bool:
+        return all(entry.ended for entry in self.entries)
+
+    @cached_property
+    def race(self) -> Race | None:
+        """If it has just two pilots: the episodes that both have flown so far."""
+        if len(self.entries) != 2 or any(entry.error for entry in self.entries):
+            return None
+        a, b = self.entries
+        if not (a.pilot and b.pilot and a.episodes and b.episodes):
+            return None
+        both = slice(min(len(a.episodes), len(b.episodes)))
+        return Race((a.pilot, b.pilot), (a.episodes[both], b.episodes[both]), self.secret)
 
     @cached_property
     def standings(self) -> list[tuple[int | None, Entry]]:
@@ -175,8 +224,17 @@ def ranking_seeds(episodes: int, secret: str | None) -> Seeds:
 
 
 def is_class_folder(path: Path) -> bool:
-    """Whether this folder holds several submissions, and is not itself one."""
-    return path.is_dir() and not is_experiment(path) and len(_submissions(path)) > 1
+    """Whether this folder holds several submissions, and not one pilot among its papers."""
+    if not path.is_dir() or is_experiment(path):
+        return False
+    inside = _submissions(path)
+    try:
+        locate(path)
+    except InputError:
+        return len(inside) > 1 and any(
+            p.is_dir() or p.suffix.lower() in FILE_SUFFIXES for p in inside
+        )
+    return sum(is_run(p) or p.suffix.lower() in FILE_SUFFIXES for p in inside) > MOST_OF_ONE
 
 
 def entrants_at(paths: Sequence[Path]) -> list[Entrant]:
@@ -189,6 +247,8 @@ def entrants_at(paths: Sequence[Path]) -> list[Entrant]:
             assert name
             found[bundled_pilots()[name]] = name, bundled_pilots()[name]
             continue
+        if is_code(path) and path.is_file():  # One in a folder gets a row that says so instead.
+            require(path)
         if not (inside := _submissions(path) if path.is_dir() else [path]):
             raise InputError(f"Cannot rank {path}: it holds no submissions.")
         found |= {p.absolute(): (display_name(p) if p.is_dir() else p.stem, p) for p in inside}
@@ -224,7 +284,7 @@ def rank(
     """Yields the leaderboard so far. Each pilot flies its own lander, in `world`."""
     seeds, halt, cores = ranking_seeds(episodes, secret), halt or Halt(), threads or all_cores()
     entries = [Entry(entrant.name) for entrant in entrants]
-    foreign = any(isinstance(e.source, Path) and e.source.suffix != ".genome" for e in entrants)
+    foreign = any(isinstance(e.source, Path) and e.source.suffix not in _NATIVE for e in entrants)
     ensure_compiled("training" if foreign else "flying", halt)  # Imports may need trial flights.
     tasks = enumerate(partial(_fly, entrant, world, seeds) for entrant in entrants)
     with closing(run_tasks(tasks, cores, max(cores // len(entrants), 1), halt)) as reports:
@@ -261,5 +321,6 @@ def _fly(
 def _without_folders(message: str, source: Path | Pilot) -> str:
     """A table that goes to a class has no need of the teacher's paths."""
     if isinstance(source, Path):
-        message = message.replace(str(source), source.name)
+        for spelling in source.absolute(), source:
+            message = message.replace(str(spelling), source.name)
     return message.encode(errors="replace").decode()

@@ -59,13 +59,24 @@ def pair_row(pair: Pair) -> list[str]:
     return [pair.a.label, pair.b.label, figure(pair.difference, pair.ci95), p, pair.verdict]
 
 
-def tables(comparison: Comparison) -> list[Table]:
-    world = f" ({comparison.world})" if comparison.world else ""
+def scores_table(comparison: Comparison) -> Table:
     rows, notes = [*map(variant_row, comparison.groups)], [_VARIANTS_METHOD, *comparison.notes]
-    found = [Table(f"Gymnasium scores{world}", list(VARIANT_COLUMNS), rows, notes)]
-    if pairs := [pair_row(pair) for pair in comparison.pairs if pair.p is not None]:
-        found.append(Table(f"Verdicts{world}", list(PAIR_COLUMNS), pairs, [_PAIRS_METHOD], (1, 4)))
-    return found
+    return Table(_titled("Gymnasium scores", comparison), list(VARIANT_COLUMNS), rows, notes)
+
+
+def verdicts_table(comparison: Comparison) -> Table:
+    rows, title = [*map(pair_row, comparison.pairs)], _titled("Verdicts", comparison)
+    return Table(title, list(PAIR_COLUMNS), rows, [_PAIRS_METHOD], (1, 4))
+
+
+def tables(comparison: Comparison) -> list[Table]:
+    """With no verdicts where none can be given."""
+    judged = any(pair.p is not None for pair in comparison.pairs)
+    return [scores_table(comparison), *([verdicts_table(comparison)] if judged else [])]
+
+
+def _titled(title: str, comparison: Comparison) -> str:
+    return f"{title} ({comparison.world})" if comparison.world else title
 
 
 def summary_text(comparison: Comparison) -> str:

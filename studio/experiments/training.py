@@ -14,7 +14,7 @@ from studio.errors import Halted, StudioError
 from studio.experiments.cells import Advanced, train_cell
 from studio.experiments.design import Variant, recipe
 from studio.experiments.experiment import Cell, Experiment
-from studio.experiments.matching import portable
+from studio.experiments.inputs import portable
 from studio.experiments.pool import Ended, run_tasks
 from studio.experiments.records import (
     Record,
@@ -25,6 +25,7 @@ from studio.experiments.records import (
 )
 from studio.experiments.results import Result, rows_within
 from studio.lab.folders import locked
+from studio.lab.own_code import paths_of
 from studio.lab.run import is_run
 from studio.lab.tables import Columns
 from studio.lab.warmup import ensure_compiled
@@ -48,10 +49,16 @@ class Status:
 def train_experiment(
     folder: Path, threads: int | None = None, halt: Halt | None = None, cluster: str | None = None
 ) -> Generator[Status]:
-    """Train the cells that are unfinished, failed or deleted. To pause, set `halt`."""
+    """Train the cells that are unfinished, failed or deleted. To pause, set `halt`.
+
+    Before anything trains, it raises `ConsentNeeded` for code that may not run.
+    """
     halt = halt or Halt()
     with locked(folder), suppress(Halted):
-        schedule = _Schedule(Experiment.open(folder))
+        experiment = Experiment.open(folder)
+        for variant in dict.fromkeys(cell.variant for cell in experiment.cells if not cell.done):
+            paths_of(variant.config)
+        schedule = _Schedule(experiment)
         yield schedule.status()
         if not (waiting := len(schedule.waiting)):
             return
@@ -161,7 +168,7 @@ def _has_strayed(cell: Cell) -> bool:
     except StudioError:
         return False  # Training it will say what is wrong.
     wanted, given = cell.config, stop_of(cell.record.settings or {})
-    alike = (recipe(config.settings() | {"start_from": ""}) for config in (found, wanted))
+    alike = (recipe(c.settings() | dict.fromkeys([*c.files, "preset"])) for c in (found, wanted))
     return (
         len(set(alike)) > 1
         or found.run.seed != cell.seed

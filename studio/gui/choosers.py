@@ -1,4 +1,4 @@
-"""Asking for files, starting from the folder that was used last."""
+"""Asking for a name, or for files, starting from the folder that was used last."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QToolButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QToolButton, QWidget
 
 from studio.errors import InputError
 from studio.files import data_folder
@@ -40,6 +40,12 @@ def remember_list(key: str, items: list[str]) -> None:
 def file_stem(name: str) -> str:
     """A name that every system accepts for a file."""
     return re.sub(r"[^\w.]+", "-", name).strip("-.")[:80] or "untitled"
+
+
+def ask_text(parent: QWidget, title: str, label: str, text: str) -> str:
+    """Empty if the user cancels."""
+    typed, accepted = QInputDialog.getText(parent, title, label, text=text)
+    return typed.strip() if accepted else ""
 
 
 def ask_save_path(

@@ -31,13 +31,14 @@ class Commands:
         self.open = make("&Open…", self._open, "Ctrl+O", "open")
         self.open.setToolTip("Open genomes, other tools' policies or a config. Or drop them here.")
         self.open_folder = make(
-            "Open run or sweep &folder…", partial(self._open, True), "Ctrl+Shift+O"
+            "Open run or experiment &folder…", partial(self._open, True), "Ctrl+Shift+O"
         )
         self.save = make("&Save champion…", saver.champion, "Ctrl+S", "save")
         self.save_settings = make("Save se&ttings…", saver.settings, "Ctrl+Shift+S")
         self.export_plot = make("&Export plot…", saver.plot, "Ctrl+E", "export")
         self.export_report = make("Export &report…", saver.report, "Ctrl+Shift+E", "report")
         self.export_onnx = make("Export champion as ONN&X…", partial(saver.champion, onnx=True))
+        self.enqueue = make("Add to &queue", workspace.enqueue, "Ctrl+Shift+R")
         self.reread = make("Change &reading…", self._reread)
         self.theme = make("Light &theme", lambda: None, "Ctrl+T", "theme")
         self.theme.setCheckable(True)
@@ -93,7 +94,7 @@ class Commands:
                 [make("&Quit", window.close, "Ctrl+Q")],
             ],
             "&Run": [
-                [controls.go, controls.new],
+                [controls.go, controls.new, self.enqueue],
                 [controls.slower, controls.faster],
                 [workspace.card.evolve, workspace.card.back, self.reread],
             ],
@@ -145,12 +146,13 @@ class Commands:
         pilot = self._workspace.selection.pilot
         self.save.setEnabled(bool(pilot and not isinstance(pilot.policy, CodePolicy)))
         self.save_settings.setEnabled(self._workspace.form.config is not None)
+        self.enqueue.setEnabled(self._workspace.form.config is not None)
         self.export_onnx.setEnabled(bool(pilot and isinstance(pilot.policy, NetworkPolicy)))
         self.export_report.setEnabled(self._workspace.training.champion is not None)
         self.reread.setEnabled(isinstance(pilot, GuessedPilot))
 
     def _open(self, folder: bool = False) -> None:
-        title = "Open a run or sweep" if folder else "Open genomes, policies or a config"
+        title = "Open a run or experiment" if folder else "Open genomes, policies or a config"
         self._workspace.files.open(ask_open_paths(self._window, title, folder=folder))
 
     def _explain(self, pilots: list[Pilot]) -> None:

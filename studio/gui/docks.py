@@ -32,8 +32,7 @@ class Docks:
         self.pages: dict[str, QWidget] = {
             "Curves": workspace.curves,
             "Evaluation": workspace.evaluation,
-            "Compare": workspace.compare,
-            "Sweep": workspace.sweep,
+            "Experiments": workspace.experiments,
             "Explain": workspace.explain,
         }
         self.tabs = self._make_tabs()
@@ -51,10 +50,8 @@ class Docks:
         window.setCentralWidget(centre)
         window.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, _Area.BottomDockWidgetArea)
-        workspace.files.sweep_opened.connect(lambda: self.show_tab(workspace.sweep))
-        workspace.runs.ticked.connect(
-            lambda: self.show_tab(workspace.compare) if workspace.runs.ticks else None
-        )
+        workspace.experiments.show_requested.connect(lambda: self.show_tab(workspace.experiments))
+        workspace.files.class_opened.connect(lambda: self.show_tab(workspace.evaluation))
         workspace.player.watch_requested.connect(lambda: self.enlarge.setChecked(False))
         self.reset()
 
@@ -103,15 +100,15 @@ class Docks:
         row.addWidget(workspace.curves.chooser)
         row.addWidget(workspace.explain.chooser)
         workspace.explain.chooser.hide()
-        row.addWidget(workspace.compare.chooser)
-        workspace.compare.chooser.hide()
+        row.addWidget(workspace.experiments.chooser)
+        workspace.experiments.chooser.hide()
         row.addWidget(button_for(self.enlarge, text=False))
         tabs.setCornerWidget(corner)
         tabs.currentChanged.connect(self._show_chooser)
         return tabs
 
     def _show_chooser(self) -> None:
-        for page in self._workspace.curves, self._workspace.explain, self._workspace.compare:
+        for page in self._workspace.curves, self._workspace.explain, self._workspace.experiments:
             page.chooser.setVisible(page is self.tabs.currentWidget())
 
     def _enlarge(self, large: bool) -> None:

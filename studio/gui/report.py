@@ -12,6 +12,7 @@ from studio import __version__
 from studio.files import resource
 from studio.gui.evaluation import figures
 from studio.gui.figures.curves import curves
+from studio.gui.figures.episodes import each_return
 from studio.gui.figures.record import Record, shown, with_world
 from studio.gui.plots.export import Style, svg_bytes
 from studio.gui.plots.figure import Figure
@@ -88,7 +89,9 @@ def page(findings: Findings) -> str:
         "landing": _picture(findings.gif, "gif", "The champion's flight"),
         "curves": _charts(charts[:1], _WIDE) + _charts(charts[1:], _HALF),
         "evaluation": _charts((test(episodes, config.task) for test in tests), _HALF)
-        + _charts([figures.touchdowns(episodes, config.task)], _WIDE),
+        + _charts(
+            [each(episodes, config.task) for each in (each_return, figures.touchdowns)], _WIDE
+        ),
         "robustness": _charts(figures.robustness(findings.robustness), _HALF),
         "settings": "".join(
             f'<div title="{escape(option.help)}"><dt>{escape(option.title)}</dt>'

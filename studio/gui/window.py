@@ -47,7 +47,7 @@ class Window(QMainWindow):
         self.commands.set_colours(self.colours)
         self.commands.theme.setChecked(not self.colours.dark)
         self.commands.theme.toggled.connect(self._switch_theme)
-        self.drop_hint = label("Drop to open\npilots, runs, sweeps or settings", "drop")
+        self.drop_hint = label("Drop to open\npilots, runs, experiments or settings", "drop")
         self.drop_hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.drop_hint.setParent(self)
         self.drop_hint.hide()

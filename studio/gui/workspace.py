@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QWidget
 from studio.consent import is_code
 from studio.errors import InputError
 from studio.gui.evaluation.tab import EvaluationTab
+from studio.gui.experiments.queue import Queue
+from studio.gui.experiments.tab import ExperimentsTab
 from studio.gui.explain.tab import ExplainTab
 from studio.gui.flight.network_view import NetworkView
 from studio.gui.flight.player import FlightPlayer
@@ -19,10 +21,8 @@ from studio.gui.pilots.card import ScoreCard
 from studio.gui.pilots.open_files import OpenFiles
 from studio.gui.pilots.read_paths import TrainingCode
 from studio.gui.pilots.selection import PilotSelection
-from studio.gui.runs.compare_tab import CompareTab
 from studio.gui.runs.model import RunsModel
 from studio.gui.runs.panel import RunsPanel
-from studio.gui.sweeps.tab import SweepTab
 from studio.gui.training.controls import Controls
 from studio.gui.training.curves_tab import CurvesTab
 from studio.gui.training.form import Form
@@ -33,6 +33,7 @@ from studio.gui.widgets import Banner
 from studio.lab.config import Config, make_config
 from studio.lab.pilots import open_pilot
 from studio.lab.run import Run
+from studio.lab.setup import create_run
 from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.task import Task
@@ -49,12 +50,12 @@ class Workspace(QObject):
         self.selection = PilotSelection(training)
         self.files = OpenFiles(training, window)
         self.runs = RunsModel(colours, self)
-
+        self.queue = Queue(training, window)
         self.watcher = CodeWatcher(self)
 
         self.banner = Banner()
         self.form = Form()
-        self.controls = Controls(training, self.form, colours)
+        self.controls = Controls(training, self.form, self.queue, colours)
         self.player = FlightPlayer(colours)
         self.network = NetworkView(self.player, colours)
         self.card = ScoreCard(self.selection, training, colours)
@@ -62,13 +63,12 @@ class Workspace(QObject):
         self.curves = CurvesTab(training, colours)
         self.explain = ExplainTab(self.player, colours)
         self.evaluation = EvaluationTab(colours)
-        self.compare = CompareTab(self.runs, training, colours)
-        self.sweep = SweepTab(self.form, colours)
+        self.experiments = ExperimentsTab(self.form, self.runs, training, self.queue, colours)
         self._connect()
 
     def set_colours(self, colours: Colours) -> None:
         views = self.controls, self.player, self.network, self.card, self.runs, self.explain
-        for view in *views, self.curves, self.evaluation, self.compare, self.sweep:
+        for view in *views, self.curves, self.evaluation, self.experiments:
             view.set_colours(colours)
 
     def shutdown(self) -> None:
@@ -83,12 +83,24 @@ class Workspace(QObject):
         if not self.training.state.active:
             self.training.leave()
 
+    def enqueue(self) -> None:
+        """Train the form's settings in the background, when their turn comes."""
+        if config := self.form.config:
+            self.queue.submit(lambda: create_run(config).folder)
+
     def _connect(self) -> None:
         training, files, player, run_list = self.training, self.files, self.player, self.run_list
         workers = training, self.selection, files, self.runs, player, run_list, self.form
-        for part in *workers, self.curves, self.evaluation, self.compare, self.sweep:
+        for part in *workers, self.curves, self.evaluation, self.experiments, self.queue:
             part.failed.connect(self.banner.show_error)
-        for source in files, player, run_list, self.sweep:
+        for source in (
+            files,
+            player,
+            run_list,
+            self.experiments,
+            self.queue,
+            self.evaluation.leaderboard,
+        ):
             source.notified.connect(self.notified)
         training.changed.connect(self._follow_state)
         training.advanced.connect(self._offer_views)
@@ -103,13 +115,19 @@ class Workspace(QObject):
         files.code_opened.connect(self._take_code)
         self.watcher.saved.connect(self._reload)
         files.run_opened.connect(self._show_run)
-        files.sweep_opened.connect(self.sweep.open)
+        files.experiment_opened.connect(self.experiments.open)
+        files.class_opened.connect(self.evaluation.take_class)
+        self.form.changed.connect(self._offer_world)
         run_list.open_requested.connect(self._open_run)
         run_list.settings_copied.connect(self._duplicate)
         run_list.deleted.connect(self._forget)
         self.runs.listed.connect(training.renamed)
         self.runs.listed.connect(self._offer_rivals)
-        self.sweep.open_requested.connect(self._open_run)
+        self.experiments.open_requested.connect(self._open_run)
+        self.experiments.deleted.connect(self._forget_experiment)
+        self.form.seeds_requested.connect(self.experiments.run_seeds)
+        for signal in self.queue.prepared, self.queue.stopped:
+            signal.connect(lambda folder: self.runs.refresh(Run(folder)))
         self.curves.champions_picked.connect(player.compare)
         self.evaluation.replay_requested.connect(player.replay)
         self.evaluation.robustness_page.training_requested.connect(self._train_for)
@@ -198,6 +216,15 @@ class Workspace(QObject):
             self.selection.drop_tests(run)
         if self.training.run in runs:
             self.training.leave()
+
+    def _forget_experiment(self, folder: Path) -> None:
+        cells = [Run(each) for each in self.runs.entries if each.parent == folder]
+        self.runs.remove(cells)
+        self._forget(cells)
+
+    def _offer_world(self) -> None:
+        if config := self.form.config:
+            self.evaluation.leaderboard.form_world = config.task
 
     def _offer_rivals(self) -> None:
         loaders = {name: partial(_same, pilot) for name, pilot in self.files.pilots.items()}

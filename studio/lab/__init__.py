@@ -1,1 +1,1 @@
-"""Runs, evaluation and sweeps: everything the window and the commands share."""
+"""Runs and evaluation: everything the window and the commands share."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 
+import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -10,10 +12,10 @@ from studio.gui.boxes import hbox, vbox
 from studio.gui.evaluation import figures
 from studio.gui.evaluation.episode_list import Column, EpisodeList
 from studio.gui.evaluation.page import Evaluator, Page, worded
+from studio.gui.figures.episodes import each_return
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
-from studio.lab.evaluation import Estimate
-from studio.lab.race import so_far
+from studio.lab.evaluation import Estimate, evaluate_in_parts
 from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.render.panel import signed
@@ -25,8 +27,9 @@ TWO_ROWS = 340  # pixels of height from which every plot shows at once
 
 # Each plot's figure, and the value along its x that finds an episode to replay.
 _PLOTS: dict[str, tuple[Callable[..., figures.Chart], Callable[[Episodes], Array]]] = {
-    "returns": (figures.returns, lambda episodes: episodes.returns),
+    "each": (each_return, lambda episodes: np.arange(1, len(episodes) + 1)),
     "touchdowns": (figures.touchdowns, figures.offsets),
+    "returns": (figures.returns, lambda episodes: episodes.returns),
     "outcomes": (figures.outcomes, figures.ranks),
     "lengths": (figures.lengths, lambda episodes: episodes.lengths),
     "fuel": (figures.fuel, lambda episodes: episodes.fuel),
@@ -58,7 +61,10 @@ class EpisodesPage(Page[Evaluated]):
         self._rows, both = (QWidget(), QWidget()), QWidget()
         column = vbox(both, spacing=0)
         column.setSizeConstraint(column.SizeConstraint.SetNoConstraint)
-        shares = {"returns": 1, "touchdowns": 1}, {"outcomes": 3, "lengths": 2, "fuel": 2}
+        shares = (
+            {"each": 1, "touchdowns": 1},
+            {"returns": 3, "outcomes": 4, "lengths": 2, "fuel": 2},
+        )
         for widget, stretches in zip(self._rows, shares, strict=True):
             row = hbox(widget, spacing=0)
             for name, stretch in stretches.items():
@@ -74,7 +80,8 @@ class EpisodesPage(Page[Evaluated]):
     def _evaluate(
         engine: Engine, pilots: Sequence[Pilot], episodes: int, halt: Halt
     ) -> Iterator[tuple[Evaluated, float]]:
-        for flown in so_far(engine, pilots[0], episodes, halt):
+        parts = evaluate_in_parts(engine, pilots[0].policy, pilots[0].task, episodes, halt=halt)
+        for flown in accumulate(parts, lambda earlier, part: Episodes.joined([earlier, part])):
             yield (pilots[0], flown), len(flown) / episodes
 
     def _fill(self, result: Evaluated) -> None:

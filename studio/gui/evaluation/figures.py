@@ -5,8 +5,8 @@ from math import ceil
 
 import numpy as np
 
+from studio.experiments.ranking import Race
 from studio.gui.plots.figure import SOLVED_RULE, Bars, Chart, Dots, Heatmap, Line, Rule, histogram
-from studio.lab.race import Race
 from studio.lab.robustness import Survey
 from studio.pilot import Pilot
 from studio.task import ENDINGS, PAD_RIGHT, SOLVED, WIDTH, Array, Episodes, Outcome, Task
@@ -125,9 +125,7 @@ def head_to_head(race: Race) -> Chart:
     ours, theirs = (episodes.returns for episodes in race.episodes)
     x, y = theirs[:MOST_DOTS], ours[:MOST_DOTS]
     ends = np.array([min(x.min(), y.min()) - 5, max(x.max(), y.max()) + 5])
-    rows = zip(
-        *(v.tolist() for v in (race.episodes[0].seeds, ours, theirs, race.leads)), strict=True
-    )
+    rows = zip(*(v.tolist() for v in (race.numbering[1], ours, theirs, race.leads)), strict=True)
     return Chart(
         _titled(_dotted("Returns, seed by seed", len(ours)), first.task),
         second.label,
@@ -137,7 +135,7 @@ def head_to_head(race: Race) -> Chart:
             Dots("", x[y >= x], y[y >= x], 0),
             Dots("", x[y < x], y[y < x], 1),
         ],
-        table=[("seed", first.label, second.label, "difference"), *rows],
+        table=[(race.numbering[0], first.label, second.label, "difference"), *rows],
     )
 
 

@@ -45,6 +45,20 @@ class Summary(QWidget):
         self.detail.setText("\n".join(filter(None, details)))
 
 
+def side_by_side(
+    holder: QWidget, summary: Summary, episodes: EpisodeList | None, *plots: QWidget
+) -> None:
+    left = QWidget()
+    left.setFixedWidth(284)
+    column = vbox(left, spacing=2, margins=(12, 2, 0, 4))
+    column.addWidget(summary)
+    column.addWidget(episodes or QWidget(), 1)
+    row = hbox(holder, spacing=4)
+    row.addWidget(left)
+    for plot in plots:
+        row.addWidget(plot, 1)
+
+
 class Page[Result](QStackedWidget):
     """A placeholder until there is a result. Then a summary on the left, and plots beside it."""
 
@@ -91,14 +105,5 @@ class Page[Result](QStackedWidget):
             episodes.set_colours(colours)
 
     def _arrange(self, episodes: EpisodeList | None, *plots: QWidget) -> None:
-        left = QWidget()
-        left.setFixedWidth(284)
-        column = vbox(left, spacing=2, margins=(12, 2, 0, 4))
-        column.addWidget(self.summary)
-        column.addWidget(episodes or QWidget(), 1)
-        content = QWidget()
-        row = hbox(content, spacing=4)
-        row.addWidget(left)
-        for plot in plots:
-            row.addWidget(plot, 1)
+        side_by_side(content := QWidget(), self.summary, episodes, *plots)
         self.addWidget(content)

@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 from PySide6.QtCore import Signal
 
+from studio.experiments.ranking import moved_to
 from studio.gui.evaluation import figures
 from studio.gui.evaluation.page import Evaluator, Page, worded
 from studio.gui.plots.figure import Spot
 from studio.gui.plots.plot import Plot
 from studio.gui.widgets import Choice, link, tip
-from studio.lab.race import moved_to
 from studio.lab.robustness import AXES, Grid, Survey, survey
 from studio.pilot import Pilot
 from studio.render.colours import Colours

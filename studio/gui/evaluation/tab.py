@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -19,15 +20,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from studio.errors import StudioError
+from studio.experiments.ranking import MOST_EPISODES, Entrant, entrants_at, moved_to
 from studio.gui.boxes import hbox, vbox
+from studio.gui.choosers import ask_open_paths
 from studio.gui.evaluation.episodes_page import EpisodesPage
+from studio.gui.evaluation.leaderboard_page import LeaderboardPage
 from studio.gui.evaluation.page import Evaluator, Page
-from studio.gui.evaluation.race_page import RacePage
 from studio.gui.evaluation.robustness_page import RobustnessPage
-from studio.gui.jobs import Job
+from studio.gui.jobs import Job, Work
+from studio.gui.own_code.question import ask_to_run_all
 from studio.gui.widgets import Choice
 from studio.lab.pilots import bundled_pilots, open_pilot
-from studio.lab.race import moved_to
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.render.colours import Colours
@@ -39,7 +43,6 @@ type Loader = Callable[[], Pilot]
 
 BASELINE = "Bundled heuristic"
 NO_RIVAL = "No rival"
-MOST_EPISODES = 100_000
 WORLDS = {"Its own world": None, "Standard world": Task(), "With wind": Task(wind=True)}
 
 
@@ -75,11 +78,11 @@ class EvaluationTab(QWidget):
         super().__init__(parent)
         self.episodes_page = EpisodesPage(colours)
         self.robustness_page = RobustnessPage(colours)
-        self.race_page = RacePage(colours)
+        self.leaderboard = LeaderboardPage(colours)
         self._pages: tuple[Page[Any], ...] = (
             self.episodes_page,
             self.robustness_page,
-            self.race_page,
+            self.leaderboard,
         )
         self._at_work: Page[Any] = self.episodes_page
         self._champion: Pilot | None = None
@@ -113,6 +116,14 @@ class EvaluationTab(QWidget):
                 box.setCurrentIndex(items.index(chosen) if chosen in items else 0)
         self.set_pilot(self._champion)
 
+    def take_class(self, submissions: Sequence[Entrant]) -> None:
+        """Nothing flies until the user presses Rank. With none, it goes back to two pilots."""
+        if self._at_work is self.leaderboard:
+            self.job.cancel()
+        self.leaderboard.take(submissions)
+        self.modes.button(self._pages.index(self.leaderboard)).setChecked(True)
+        self._refresh()
+
     def set_colours(self, colours: Colours) -> None:
         for page in self._pages:
             page.set_colours(colours)
@@ -138,9 +149,7 @@ class EvaluationTab(QWidget):
             self._stack.addWidget(page)
         self.pilot = _choice("Pilot", "The one on show, a run's champion or a bundled pilot.")
         self._versus = QLabel("vs")
-        self.rival = _choice(
-            "Rival", "The pilot to race against. It flies in the first one's world."
-        )
+        self.rival = _choice("Rival", "The pilot to rank it against.")
         self.grid_rival = _choice("Rival on the grid", "A pilot to compare with, in each world.")
         self.world = QComboBox()
         self.world.addItems(list(WORLDS))
@@ -173,7 +182,10 @@ class EvaluationTab(QWidget):
             self._versus,
             self.rival,
             self.grid_rival,
+            self.leaderboard.folder,
             self.world,
+            self.leaderboard.world,
+            self.leaderboard.secret,
             self.robustness_page.axes,
             self.count,
             self.go,
@@ -193,6 +205,8 @@ class EvaluationTab(QWidget):
         self.count.valueChanged.connect(lambda count: setattr(self.page, "episodes", count))
         for box in self.pilot, self.rival, self.grid_rival:
             box.currentIndexChanged.connect(self._refresh)
+        self.leaderboard.folder.clicked.connect(self._choose_folder)
+        self.leaderboard.failed.connect(self.failed)
         self.go.clicked.connect(self._start_or_cancel)
         self.job.busy_changed.connect(self._refresh)
         self.job.progressed.connect(self._show_progress)
@@ -201,7 +215,7 @@ class EvaluationTab(QWidget):
     def _loaders(self) -> list[tuple[str, Loader]]:
         """Empty if one of them is a champion that does not exist yet."""
         loaders, champion = [], self._champion
-        boxes = [self.pilot, self.rival] if self.page is self.race_page else [self.pilot]
+        boxes = [self.pilot, self.rival] if self.page is self.leaderboard else [self.pilot]
         if self.page is self.robustness_page and self.grid_rival.currentIndex() != 1:  # NO_RIVAL
             boxes.append(self.grid_rival)
         for box in boxes:
@@ -220,12 +234,28 @@ class EvaluationTab(QWidget):
                 self._at_work.clear(self._at_work.placeholder)
             return
         self.count.interpretText()
-        self._at_work, world = self.page, WORLDS[self.world.currentText()]
+        self._at_work, world, loaders = self.page, WORLDS[self.world.currentText()], self._loaders()
+        if self.page is not self.leaderboard:
+            work: Work = partial(
+                _evaluate, self.page.evaluator(), loaders, world, self.page.episodes
+            )
+        elif submissions := self.leaderboard.submissions:
+            ask_to_run_all(self, [e.source for e in submissions if isinstance(e.source, Path)])
+            work = self.leaderboard.work(lambda: submissions)
+        else:
+            work = self.leaderboard.work(lambda: [Entrant(n, load()) for n, load in loaders])
         self.page.clear("Flying the first episodes…")
         self.progress.setValue(20)
-        self.job.start(
-            partial(_evaluate, self.page.evaluator(), self._loaders(), world, self.page.episodes)
-        )
+        self.job.start(work)
+
+    def _choose_folder(self) -> None:
+        try:
+            if self.leaderboard.submissions:
+                self.take_class(())
+            elif paths := ask_open_paths(self, "Rank a folder of submissions", folder=True):
+                self.take_class(entrants_at(paths))
+        except StudioError as error:
+            self.failed.emit(str(error))
 
     def _show_progress(self, progress: tuple[Any, float]) -> None:
         result, done = progress
@@ -252,11 +282,16 @@ class EvaluationTab(QWidget):
         busy = self.job.busy
         self.go.setText("Cancel" if busy else self.page.verb)
         self.go.setToolTip("Stop, and keep what has flown" if busy else "Runs in the background")
-        self.go.setEnabled(busy or bool(self._loaders()))
+        board = self.leaderboard
+        ranking, of_class = self.page is board, self.page is board and bool(board.submissions)
+        self.go.setEnabled(busy or of_class or bool(self._loaders()))
         self.progress.setVisible(busy)
-        self._versus.setVisible(self.page is not self.episodes_page)
-        self.rival.setVisible(self.page is self.race_page)
+        self._versus.setVisible(self.page is not self.episodes_page and not of_class)
+        self.pilot.setVisible(not of_class)
+        self.rival.setVisible(ranking and not of_class)
+        for widget in board.folder, board.world, board.secret:
+            widget.setVisible(ranking)
         for control in self.grid_rival, self.robustness_page.axes:
             control.setVisible(self.page is self.robustness_page)
-        self.world.setVisible(self.page is not self.robustness_page)
+        self.world.setVisible(self.page is self.episodes_page)
         self.episodes_page.fit_rows()

@@ -1,1 +1,1 @@
-"""The figures of runs and sweeps. Nothing here needs Qt."""
+"""The figures of runs and experiments. Nothing here needs Qt."""

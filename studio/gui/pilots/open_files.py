@@ -41,8 +41,10 @@ class OpenFiles(QObject):
     code_opened = Signal(object)
     run_opened = Signal(object, bool)
     """The run, and whether it is now the one in hand."""
-    sweep_opened = Signal(object)
-    """A Sweep or a Grid."""
+    experiment_opened = Signal(object)
+    """An Experiment or a Design."""
+    class_opened = Signal(object)
+    """A list of submissions."""
     failed = Signal(str)
     notified = Signal(str)
 
@@ -130,8 +132,12 @@ class OpenFiles(QObject):
             if run != training.run:
                 self.notified.emit(f"Pause training to take up {run.name} and its curves.")
                 return content.champion and replace(content.champion, name=run.name)
+        elif isinstance(content, list):
+            self.class_opened.emit(content)
+        elif isinstance(content, Config):
+            self.config_opened.emit(content)
         else:
-            (self.config_opened if isinstance(content, Config) else self.sweep_opened).emit(content)
+            self.experiment_opened.emit(content)
         return None
 
     def _keep(self, pilot: Pilot, path: Path) -> Pilot:

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from studio.consent import ConsentNeeded, is_code
 from studio.errors import InputError, StudioError
+from studio.experiments.design import Design, is_design, read_design
+from studio.experiments.experiment import Experiment, is_experiment
+from studio.experiments.ranking import Entrant, entrants_at, is_class_folder
 from studio.files import explained
 from studio.formats.reading import Reading, Unclear
 from studio.genome_file import SUFFIX
@@ -16,14 +19,13 @@ from studio.lab.config import Config, read_config, read_settings
 from studio.lab.own_code import check_reward
 from studio.lab.pilots import is_companion, open_pilot
 from studio.lab.run import Run, is_run
-from studio.lab.sweep import Grid, Sweep, is_sweep, read_grid
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.sim.engine import Halt
 from studio.usercode.source import role_of
 from studio.usercode.trainers import describe
 
-type Content = TrainingCode | Pilot | Loaded | Config | Grid | Sweep
+type Content = TrainingCode | Pilot | Loaded | Config | Design | Experiment | list[Entrant]
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,12 @@ def load_run(run: Run) -> Loaded:
 
 
 def _read(path: Path, reading: Reading | None, halt: Halt) -> Content:
-    if is_sweep(path):
-        return Sweep.open(path.resolve())
+    if is_experiment(path):
+        return Experiment.open(path.resolve())
     if is_run(path):
         return load_run(Run(path.resolve()))
+    if is_class_folder(path):
+        return entrants_at([path])
     if path.suffix.lower() == ".toml":
         return _settings(path)
     if is_code(path) and (role := role_of(path)) != "pilot":
@@ -84,14 +88,14 @@ def _read(path: Path, reading: Reading | None, halt: Halt) -> Content:
         raise
 
 
-def _settings(path: Path) -> Config | Grid:
-    if "axes" not in read_settings(path):
+def _settings(path: Path) -> Config | Design:
+    if not is_design(read_settings(path)):
         return read_config(path)
-    grid = read_grid(path)
+    design = read_design(path)
     try:
-        grid.points()
+        design.check_axes()
     except ConsentNeeded:
         raise
     except InputError as error:
         raise InputError(f"With {path}: {error}") from error
-    return grid
+    return design

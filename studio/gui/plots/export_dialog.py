@@ -1,10 +1,10 @@
-"""Choose a figure's format, size and style, with a preview."""
+"""Choose a figure's words, ranges, format, size and style, with a preview."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import (
     QApplication,
@@ -18,9 +18,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.errors import StudioError
-from studio.gui.boxes import hbox
+from studio.errors import InputError, StudioError
+from studio.gui.boxes import hbox, vbox
 from studio.gui.choosers import ask_save_path
+from studio.gui.plots.edit_form import EditForm
 from studio.gui.plots.export import export_figure, image
 from studio.gui.plots.figure import Figure
 from studio.gui.plots.style import FORMATS, MAX_PIXELS, MIN_PIXELS, PRINT, Style
@@ -32,7 +33,6 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export plot")
         self.saved: Path | None = None
-        self._figures = figures
         self.figure, self.format, self.look = QComboBox(), QComboBox(), QComboBox()
         self.figure.addItems([figure.title for figure in figures])
         self.figure.setSizeAdjustPolicy(
@@ -48,6 +48,13 @@ class ExportDialog(QDialog):
         self._preview.setFixedSize(560, 315)
         self.problem = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.problem.setProperty("role", "problem")
+
+        self.edits = EditForm()
+        self.edits.show_figure(figures[0])
+        self._soon = QTimer(self, singleShot=True, interval=120)
+        self._soon.timeout.connect(self._refresh)
+        self.edits.changed.connect(self._soon.start)
+        self.figure.currentIndexChanged.connect(lambda n: self.edits.show_figure(figures[n]))
 
         form = QFormLayout()
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -70,7 +77,10 @@ class ExportDialog(QDialog):
         buttons.accepted.connect(self._save)
         buttons.rejected.connect(self.reject)
         body, layout = hbox(spacing=16), QVBoxLayout(self)
-        body.addWidget(self._preview)
+        left = vbox(spacing=12)
+        left.addWidget(self._preview)
+        left.addWidget(self.edits)
+        body.addLayout(left)
         body.addLayout(form)
         layout.setContentsMargins(16, 16, 16, 16)
         layout.setSpacing(16)
@@ -80,12 +90,17 @@ class ExportDialog(QDialog):
 
     def _chosen(self) -> tuple[Figure, Style]:
         style = Style(self.wide.value(), self.tall.value(), self.look.currentData())
-        return self._figures[self.figure.currentIndex()], style
+        return self.edits.figure(), style
 
     def _refresh(self) -> None:
         for field in self.look, self.wide, self.tall:
             field.setEnabled(self.format.currentData() != ".csv")
-        figure, style = self._chosen()
+        try:
+            figure, style = self._chosen()
+        except InputError as error:
+            self._complain(str(error))
+            return
+        self._complain("")
         if style.width > 2 * style.page[0]:  # The same layout, from fewer pixels.
             style = replace(style, width=2 * style.page[0], height=2 * style.page[1])
         ratio = self.devicePixelRatio()
@@ -97,11 +112,26 @@ class ExportDialog(QDialog):
         picture.setDevicePixelRatio(ratio)
         self._preview.setPixmap(picture)
 
+    def _complain(self, mistake: str) -> None:
+        self.problem.setText(mistake)
+        for button in self.copy, self.save:
+            button.setEnabled(not mistake)
+
+    def _ready(self) -> bool:
+        """The preview waits for a lull in the typing, and a click may come sooner."""
+        if self._soon.isActive():
+            self._soon.stop()
+            self._refresh()
+        return self.save.isEnabled()
+
     def _copy(self) -> None:
-        QApplication.clipboard().setImage(image(*self._chosen()))
-        self.accept()
+        if self._ready():
+            QApplication.clipboard().setImage(image(*self._chosen()))
+            self.accept()
 
     def _save(self) -> None:
+        if not self._ready():
+            return
         (figure, style), suffix = self._chosen(), self.format.currentData()
         if path := ask_save_path(self, "Export plot", figure.title, {suffix: FORMATS[suffix]}):
             try:

@@ -39,7 +39,7 @@ class Plot(Canvas):
         self._button: QToolButton | None = None
         super().__init__(colours, parent)
         self.figure: Figure = Chart("")
-        self._hint = hint
+        self.hint = hint
         self._pointer: QPointF | None = None
         self._pressed = QPointF()
         self._stop = -1
@@ -97,7 +97,7 @@ class Plot(Canvas):
 
     def _point(self, pointer: QPointF | None) -> None:
         self._pointer = pointer
-        clickable = self._hint and self.readout()
+        clickable = self.hint and self.readout()
         shape = Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor
         self.viewport().setCursor(shape)
         self.viewport().update()
@@ -186,7 +186,7 @@ class Plot(Canvas):
         lines = [
             (None, readout.heading),
             *readout.entries,
-            *[(None, self._hint)] * bool(self._hint),
+            *[(None, self.hint)] * bool(self.hint),
         ]
         wide = max(text_width(text, bold=True) + 19 * bool(key) for key, text in lines) + 16
         box = QRectF(0, 0, min(wide, self.width() - 8), len(lines) * (ROW - 1) + 10)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QStandardItem, QStandardItemModel
 
 from studio.errors import StudioError
+from studio.experiments.experiment import is_experiment
 from studio.gui.choosers import recall_list, remember_list
 from studio.gui.fonts import font
 from studio.gui.icons import icon
@@ -17,7 +18,6 @@ from studio.gui.jobs import Job
 from studio.gui.runs.listing import Entry
 from studio.gui.widgets import tip
 from studio.lab.run import Run, is_run, list_runs, runs_folder
-from studio.lab.sweep import is_sweep
 from studio.render.colours import Colours
 
 NAME, SCORE, WHEN = range(3)
@@ -29,6 +29,8 @@ class RunsModel(QStandardItemModel):
     listed = Signal()
     """Runs have come, gone or changed."""
     ticked = Signal()
+    chosen = Signal()
+    """The user has just ticked a run."""
     failed = Signal(str)
 
     def __init__(self, colours: Colours, parent: QObject) -> None:
@@ -36,6 +38,8 @@ class RunsModel(QStandardItemModel):
         self.entries: dict[Path, Entry] = {}
         self.ticks: dict[Path, int] = {}
         """Each ticked run's colour, which it keeps while others come and go."""
+        self._ticked_before = [Path(folder) for folder in recall_list("ticked")]
+        """As the window was left, until the first scan has listed them."""
         self._swatches: Mapping[Path, int] = {}
         self._rows: dict[Path, list[QStandardItem]] = {}
         self._colours = colours
@@ -51,6 +55,7 @@ class RunsModel(QStandardItemModel):
     def scan(self) -> None:
         """List the data folder's runs, and those opened from elsewhere."""
         others = [Run(Path(folder)) for folder in recall_list("runs")]
+        others += [Run(f) for f in self._ticked_before if is_experiment(f.parent)]
 
         def read(_: object) -> list[Entry]:
             runs = [Run(run.folder.resolve()) for run in list_runs()] + others
@@ -69,8 +74,8 @@ class RunsModel(QStandardItemModel):
         if not is_run(run.folder):
             self.remove([run])
             return
-        # A sweep's cell that was only looked at is not worth a lasting place on the list.
-        lasting = not is_sweep(run.folder.parent) or (run == self._current and self._training)
+        # A cell that was only looked at is not worth a lasting place on the list.
+        lasting = not is_experiment(run.folder.parent) or (run == self._current and self._training)
         if lasting and run.folder.parent != runs_folder().resolve():
             remember_list("runs", list(dict.fromkeys([*recall_list("runs"), str(run.folder)])))
         self._put(Entry.read(run))
@@ -91,6 +96,10 @@ class RunsModel(QStandardItemModel):
 
     def tick(self, runs: Iterable[Run], ticked: bool) -> None:
         """However many there are, `ticked` is emitted once."""
+        if self._tick(runs, ticked) and ticked:
+            self.chosen.emit()
+
+    def _tick(self, runs: Iterable[Run], ticked: bool) -> bool:
         folders = [run.folder for run in runs if (run.folder in self.ticks) != ticked]
         state = Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
         free = filterfalse(set(self.ticks.values()).__contains__, count())
@@ -102,7 +111,9 @@ class RunsModel(QStandardItemModel):
                 else:
                     del self.ticks[folder]
         if folders:
+            remember_list("ticked", [*map(str, self.ticks)])
             self.ticked.emit()
+        return bool(folders)
 
     @contextmanager
     def _repainting_once(self) -> Iterator[None]:
@@ -144,6 +155,8 @@ class RunsModel(QStandardItemModel):
         for folder in self.entries.keys() - {entry.run.folder for entry in entries}:
             self.refresh(Run(folder))
         self.listed.emit()
+        earlier, self._ticked_before = self._ticked_before, []
+        self._tick([Run(folder) for folder in earlier if folder in self.entries], True)
 
     def _put(self, entry: Entry) -> None:
         folder, colours, current = entry.run.folder, self._colours, entry.run == self._current

@@ -28,6 +28,8 @@ class RunsPanel(QWidget):
         super().__init__()
         self._model = model
         self._ticking = False
+        self._sorted = 0
+        """How many runs there were at the last sort."""
         self._trashing = ""
         """The name of the run on its way to the trash, if there is just one."""
         self.trash = Job(self)
@@ -94,7 +96,9 @@ class RunsPanel(QWidget):
 
     def _relist(self) -> None:
         entries, header = self._model.entries.values(), self.view.header()
-        self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        if len(entries) != self._sorted or not self._model.ticks:  # Ticked rows stay put.
+            self._sorted = len(entries)
+            self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self.view.setVisible(bool(entries))
         self.empty.setVisible(not entries)
         self.footnote.setVisible(any(entry.world and entry.score for entry in entries))

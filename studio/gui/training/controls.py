@@ -6,7 +6,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QProgressBar, QPushButton, QSlider, QWidget
 
+from studio.experiments.labels import duration
 from studio.gui.boxes import hbox, vbox
+from studio.gui.experiments.queue import Queue
 from studio.gui.icons import icon
 from studio.gui.own_code.question import may_train
 from studio.gui.plots.figure import number
@@ -19,16 +21,11 @@ from studio.lab.warmup import compile_status
 from studio.render.colours import Colours
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
-
-
 class Controls(QWidget):
-    def __init__(self, training: Training, form: Form, colours: Colours) -> None:
+    def __init__(self, training: Training, form: Form, queue: Queue, colours: Colours) -> None:
         super().__init__()
         self._training, self._form, self._colours = training, form, colours
+        self._queue = queue
         self.go = QAction("Start", self)
         self.go.triggered.connect(self._go)
         self.go.setShortcuts([QKeySequence("Ctrl+R"), QKeySequence("F5")])
@@ -75,7 +72,8 @@ class Controls(QWidget):
             row.addWidget(widget)
         for signal in training.changed, form.changed:
             signal.connect(self._refresh)
-        training.advanced.connect(self._show_progress)
+        for signal in training.advanced, queue.changed, queue.advanced:
+            signal.connect(self._show_progress)
         form.revert_requested.connect(self._revert)
         self.set_colours(colours)
 
@@ -150,9 +148,19 @@ class Controls(QWidget):
             self.detail.setText(left := compile_status(training.config or "training")[1])
             if left:
                 self._recheck.start()
+        elif (queue := self._queue).current and not state.active:
+            waiting = len(set(queue.folders) - queue.paused - {queue.current})
+            self.bar.setValue(round(1000 * queue.progress.done) if queue.progress else 0)
+            self.status.setText(queue.current_name)
+            more = f"  ·  {waiting:,} more in the queue" if waiting else ""
+            self.detail.setText(queue.state_of(queue.current) + more)
         elif record is None:
             self.status.setText("Ready")
-            self.detail.setText("Press Start to train a pilot of your own")
+            self.detail.setText(
+                f"{len(queue.folders):,} paused in the queue, on the Experiments tab"
+                if queue.folders
+                else "Press Start to train a pilot of your own"
+            )
         else:
             progress = record.progress
             place = f"{record.unit} {progress.iteration:,}"

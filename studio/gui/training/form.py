@@ -28,12 +28,14 @@ from studio.options import Option
 from studio.pilot import Pilot
 from studio.usercode.trainers import AnyTrainer, StandIn, installed
 
+MANY_SEEDS = 10
 _HEADINGS = ("World", "Learning", "Reward", "When to stop", "Run")  # for `Config.groups`
 
 
 class Form(QWidget):
     changed = Signal()
     revert_requested = Signal()
+    seeds_requested = Signal()
     failed = Signal(str)
 
     def __init__(self) -> None:
@@ -68,6 +70,11 @@ class Form(QWidget):
         self.advanced.setIconSize(QSize(12, 12))
         self.advanced.toggled.connect(self._unfold)
         self.advanced.toggled.connect(lambda: QTimer.singleShot(0, self, self._reveal))
+        self.many_seeds = link(f"Run {MANY_SEEDS} seeds")
+        self.many_seeds.setToolTip(
+            tip("One run can be lucky. Train these settings on many seeds, as an experiment.")
+        )
+        self.many_seeds.clicked.connect(self.seeds_requested)
         self.summary = label(role="caption", wrap=True)
         self.summary.setMinimumWidth(1)
         self.difference, self.revert = ShortLabel("caption"), link("Revert")
@@ -98,7 +105,7 @@ class Form(QWidget):
         footer = QFrame()
         footer.setObjectName("footer")
         notes = vbox(footer, spacing=0, margins=(12, 6, 12, 6))
-        notes.addWidget(self.summary)
+        notes.addWidget(_row(self.summary, self.many_seeds))
         notes.addWidget(self._changes)
         layout = vbox(self, spacing=0)
         layout.addWidget(self._scroll, 1)
@@ -253,6 +260,7 @@ class Form(QWidget):
             text = text.replace(f"Option {wrong.option.key}", wrong.option.title)
         self.summary.setText(text)
         set_role(self.summary, "caption" if self.config else "problem")
+        self.many_seeds.setVisible(self.config is not None)
         self.changed.emit()
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel
 
 from studio.errors import InputError
 from studio.gui.evaluation.tab import EvaluationTab
-from studio.gui.plots.figure import Bars
+from studio.gui.plots.figure import Bars, Line
 from studio.lab.evaluation import Estimate, evaluate
 from studio.lab.robustness import Grid
 from studio.network import Shape
@@ -77,9 +77,9 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
     assert page.summary.figure.text().replace("−", "-") == str(Estimate.of(truth.returns))
     assert windy.task.world_label in page.summary.detail.text()
     for name, plot in page.plots.items():
-        series = plot.figure.series
+        series = [s for s in plot.figure.series if not isinstance(s, Line)]
         assert sum(s.y.sum() if isinstance(s, Bars) else len(s.x) for s in series) == 24, name
-    for scores in "returns", "touchdowns", "outcomes":
+    for scores in "each", "returns", "touchdowns", "outcomes":
         assert windy.task.world_label in page.plots[scores].figure.title
 
     counts = dict(page.plots["outcomes"].figure.table)
@@ -103,11 +103,11 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
     def shown():
         return [name for name, plot in page.plots.items() if plot.isVisible()]
 
-    assert shown() == ["returns", "touchdowns"]
+    assert shown() == ["each", "touchdowns"]
     qtbot.mouseClick(page.more, CLICK)
-    assert shown() == ["outcomes", "lengths", "fuel"]
+    assert shown() == ["returns", "outcomes", "lengths", "fuel"]
     tab.resize(1000, 580)
-    qtbot.waitUntil(lambda: len(shown()) == 5 and not page.more.isVisible())
+    qtbot.waitUntil(lambda: len(shown()) == 6 and not page.more.isVisible())
 
 
 def test_cancel_stops_the_work_and_keeps_what_has_flown(qtbot, tab):
@@ -163,12 +163,12 @@ def test_a_grid_of_faults_gives_the_lead_over_a_rival_and_the_mix_to_train_on(qt
     assert request.args == [STONE.task.changed(sensor_noise="0..0.1", engine_failure="0..0.3")]
 
 
-def test_a_race_pairs_the_seeds_in_one_world(qtbot, tab, referee):
-    tab.set_pilot(ACE)
+def test_a_leaderboard_of_two_pairs_the_seeds_in_the_standard_world(qtbot, tab, referee):
+    tab.set_pilot(replace(ACE, task=Task(gravity=-5)))
     tab.set_rivals({"stone": lambda: replace(STONE, task=STONE.task.changed(gravity=-3))})
     tab.rival.setCurrentText("stone")
     judge(qtbot, tab, 2, 10)
-    page, leads = tab.race_page, referee(ACE, 10).returns - referee(STONE, 10).returns
+    page, leads = tab.leaderboard.race, referee(ACE, 10).returns - referee(STONE, 10).returns
     assert page.summary.subject.text() == f"{ACE.name} is better"
     assert page.summary.figure.text() == f"by {Estimate.of(leads)}"
     pilots, seed = asked(qtbot, tab.race_requested, page.list, row(page.list, 0))

@@ -2,10 +2,10 @@ import shutil
 
 import numpy as np
 
+from studio.experiments.experiment import list_experiments
 from studio.gui.training.state import State
 from studio.lab.pilots import bundled_pilots, open_pilot
 from studio.lab.run import ANCESTOR, list_runs
-from studio.lab.sweep import list_sweeps
 
 
 def test_opening_files_never_disturbs_a_run(user, trained, tmp_path):
@@ -95,9 +95,10 @@ def test_a_file_that_fits_no_reading_asks_and_never_flies(user, tmp_path):
     assert user.workspace.card.name.text() == "Bundled ga"
 
 
-def test_a_sweeps_config_goes_to_the_sweep_tab_without_starting(user, tmp_path):
+def test_a_sweeps_config_goes_to_the_experiments_tab_without_starting(user, tmp_path):
     (path := tmp_path / "grid.toml").write_text("[axes]\nhidden = [[4], [4, 4]]")
     user.drop(path)
-    sweep = user.workspace.sweep
-    user.wait(lambda: sweep.status.text().startswith("2 runs of ga"))
-    assert sweep.axes.rows[0][1].text() == "4, 4x4" and not list_sweeps()
+    tab = user.workspace.experiments
+    user.wait(lambda: tab.status.text().startswith("2 variants × 1 seed"))
+    assert tab.isVisible() and not list_experiments()
+    assert tab.editor.axes[0].values.text() == "4, 4x4"

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import QLineEdit
 
 from studio.gui.training.state import State
@@ -93,35 +93,48 @@ def test_a_damaged_run_is_listed_as_such(launch, trained):
     assert "config.toml" in user.complaint
 
 
-def test_ticked_runs_overlay_fold_and_list_their_differences(launch, trained):
+def test_ticked_runs_are_compared_stay_put_and_are_kept(launch, trained):
     runs = [trained(seed=0), trained(seed=1), trained(population=14)]
     user = launch()
-    compare = user.workspace.compare
+    tab = user.workspace.experiments
+    results, chooser = tab.results, tab.chooser
+
+    def pick(text):
+        chooser.menu.aboutToShow.emit()
+        next(each for each in chooser.menu.findChildren(QAction) if each.text() == text).trigger()
+
+    user.wait(lambda: len(names(user)) == 3)
+    user.workspace.run_list.view.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    order = names(user)
     for run in runs:
         user.click_run(run, tick=True)
-    user.wait(lambda: compare.table.topLevelItemCount() == 3)
-    assert compare.isVisible() and user.training.run is None
-    folded, alone = compare.plot.figure.series
+    entries = user.workspace.runs.entries.values()
+    user.qtbot.waitUntil(lambda: all(entry.score for entry in entries), timeout=120_000)
+    pick("Iteration")
+    user.wait(lambda: results.settled)
+    assert tab.isVisible() and user.training.run is None and names(user) == order
+    folded, alone = results.plot.figure.series
     seeds = [run.history()["champion"] for run in runs[:2]]
     np.testing.assert_allclose(folded.y, np.mean(seeds, axis=0))
-    np.testing.assert_allclose(folded.spread, np.std(seeds, axis=0, ddof=1))
-    assert alone.label == "ga-3" and alone.colour != folded.colour
-    heads = compare.table.headerItem()
-    assert [heads.text(column) for column in (2, 3)] == ["population", "seed"]
+    np.testing.assert_allclose(folded.spread, 12.706205 * np.std(seeds, axis=0), rtol=1e-6)
+    assert (folded.label, alone.label) == ("population 12", "population 14")
+    assert alone.colour != folded.colour
 
-    user.click(compare.fold, QPoint(6, 10))
-    user.choose(compare.measure, "Mean training reward")
-    user.choose(compare.axis, "Environment steps")
-    user.press("Right", compare.smoothing)
-    line, history = compare.plot.figure.series[1], runs[1].history()
-    np.testing.assert_array_equal(line.x, history["steps"])
-    assert line.y[-1] == pytest.approx(history["mean"][-2:].mean())
-    user.qtbot.mouseMove(compare.plot.viewport(), QPoint(150, 100))
-    assert [text.split()[0] for _, text in compare.plot.readout().entries] == [
-        "ga-1",
-        "ga-2",
-        "ga-3",
-    ]
+    user.click(tab.fold, QPoint(6, 10))
+    pick("Mean training reward")
+    pick("Environment steps")
+    pick("Mean of 2")
+    user.wait(lambda: results.settled)
+    lines, history = results.plot.figure.series, runs[1].history()
+    assert [line.label for line in lines] == ["ga-1", "ga-2", "ga-3"]
+    np.testing.assert_array_equal(lines[1].x, history["steps"])
+    assert lines[1].y[-1] == pytest.approx(history["mean"][-2:].mean())
+
+    user.window.close()
+    user = launch()
+    user.window.docks.show_tab(tab := user.workspace.experiments)
+    user.wait(lambda: len(tab.results.table.table.rows) == 2)
+    assert list(user.workspace.runs.ticks) == [run.folder for run in runs]
 
 
 def test_a_name_shows_as_typed_and_is_no_formula(launch, trained, tmp_path):
@@ -136,7 +149,7 @@ def test_a_name_shows_as_typed_and_is_no_formula(launch, trained, tmp_path):
     assert "&lt;b&gt;" in user.workspace.runs.item(0).toolTip()
 
     user.press("Space", user.workspace.run_list.view)
-    user.wait(lambda: user.workspace.compare.plot.figure.series)
+    user.wait(lambda: user.workspace.experiments.results.plot.figure.series)
     for kind, suffix in ("SVG drawing", "svg"), ("CSV table", "csv"):
         user.answer(
             lambda d, kind=kind: (user.choose(d.format, kind), d.save.click()), tmp_path / "out"
@@ -145,4 +158,4 @@ def test_a_name_shows_as_typed_and_is_no_formula(launch, trained, tmp_path):
         assert (tmp_path / f"out.{suffix}").exists()
     assert ">=1+1 &lt;b&gt;é&lt;/b&gt;</text>" in (tmp_path / "out.svg").read_text("utf-8")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
-        assert next(csv.reader(file)) == ["Iteration", f"'{ODD_NAME}"]
+        assert next(csv.reader(file)) == ["Environment steps", f"'{ODD_NAME}"]

@@ -1,1 +1,0 @@
-"""Setting up a sweep and watching it fill."""
