@@ -104,7 +104,9 @@ def train_headless(preset: str, engine: str, iterations: int) -> dict[str, float
     return {"seconds": ended - began}
 
 
-def train_in_window(preset: str, engine: str, seconds: float) -> dict[str, float]:
+def train_in_window(
+    preset: str, engine: str, seconds: float, explained: bool = False
+) -> dict[str, float]:
     window = open_window()
     import numpy as np
 
@@ -112,6 +114,8 @@ def train_in_window(preset: str, engine: str, seconds: float) -> dict[str, float
 
     workspace, training = window.workspace, window.workspace.training
     wait(60, lambda: workspace.selection.score)
+    if explained:
+        _explaining(window)
     frames, reports = watch_frames(window), []
     training.advanced.connect(lambda: reports.append((time.perf_counter(), training.progress)))
     workspace.form.fill(endless(preset, engine))
@@ -289,3 +293,43 @@ def memory() -> None:
     """MB at each tenth of 20 minutes of training and replay."""
     for name, sizes in call(hold_memory, MEMORY_MINUTES).result.items():
         row(name, *(f"{size:.1f}" for size in sizes))
+
+
+def _explaining(window: Any) -> None:
+    window.docks.show_tab(window.workspace.explain)
+    wait(120, lambda: window.workspace.explain.map.found)
+
+
+def scrub(name: str) -> dict[str, float]:
+    """Moves the scrubber as fast as the window can follow, with telemetry and a map on show."""
+    window = open_window()
+    from PySide6.QtWidgets import QApplication
+
+    from studio.lab.pilots import open_pilot
+
+    workspace, pilot = window.workspace, open_pilot(name)
+    player, view = workspace.player, workspace.explain.map
+    wait(60, lambda: workspace.selection.score)
+    player.replay(pilot, 0)
+    _explaining(window)
+    wait(60, lambda: view.found.pilot is pilot)
+    player.pause_at(0)
+    frames, maps, step, began = watch_frames(window), set(), 0, time.perf_counter()
+    while (seconds := time.perf_counter() - began) < 3:
+        player.bar.scrubber.setValue((step := step + 1) % player.moment.flight.steps)
+        QApplication.processEvents()
+        maps.add(view.found)
+    window.close()
+    return {"fps": min(len(frames), step) / seconds, "maps": len(maps) / seconds}
+
+
+def explaining() -> None:
+    """With the Explain tab on show: scrubbing, and training beside its headless speed."""
+    row("Pilot", "Frames/s", "Maps/s")
+    for name in "ga", "ga-classic", "q-rbf":
+        row(name, *(f"{rate:.0f}" for rate in call(scrub, name).result.values()))
+    row("Preset", "Frames/s", "Speed")
+    for preset in "ga", "dqn":
+        seen = call(train_in_window, preset, "fast", 8, True).result
+        alone = call(train_headless, preset, "fast", seen["iterations"]).result
+        row(preset, f"{seen['fps']:.0f}", f"{alone['seconds'] / seen['seconds']:.0%}")

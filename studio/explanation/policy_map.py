@@ -1,7 +1,7 @@
 """What a policy does over two observations, with the other six held still."""
 
 from dataclasses import dataclass
-from time import perf_counter
+from time import perf_counter, thread_time
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from studio.pilot import Pilot
 from studio.seeds import FIRST_VALIDATION
 from studio.sim.engine import NEVER, Engine, Fleet, Halt, chooser
 from studio.task import OBSERVATIONS, Array, Flight
+from studio.usercode.pilots import CodePolicy
 
 CELLS, FEWEST_CELLS = 56, 12  # along an axis
 VISITING_FLIGHTS = 48
@@ -72,10 +73,12 @@ class Mapper:
     def _seconds_to_act(self, halt: Halt) -> float:
         """For one observation. The quickest of three tries, since the first may load code."""
         probe, times = np.tile(np.array([0, 1.4, 0, 0, 0, 0, 0, 0], np.float32), (16, 1)), []
+        # Waiting for a busy core must not count, but waiting for a pilot's own process must.
+        clock = perf_counter if isinstance(self.pilot.policy, CodePolicy) else thread_time
         for _ in range(3):
-            began = perf_counter()
+            began = clock()
             self._act(probe, halt)
-            times.append(perf_counter() - began)
+            times.append(clock() - began)
         return max(min(times) / len(probe), 1e-9)
 
 

@@ -52,6 +52,7 @@ class Window(QMainWindow):
         self.drop_hint.setParent(self)
         self.drop_hint.hide()
         self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().addPermanentWidget(workspace.hint_line)
         workspace.notified.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
         for key, restore in ("geometry", self.restoreGeometry), ("layout", self.restoreState):
             if isinstance(state := saved.value(key), QByteArray):

@@ -26,6 +26,7 @@ from studio.gui.runs.panel import RunsPanel
 from studio.gui.training.controls import Controls
 from studio.gui.training.curves_tab import CurvesTab
 from studio.gui.training.form import Form
+from studio.gui.training.hint_line import HintLine
 from studio.gui.training.model import Training
 from studio.gui.training.state import State
 from studio.gui.training.timeline import pilots_over_time
@@ -62,6 +63,7 @@ class Workspace(QObject):
         self.run_list = RunsPanel(self.runs)
         self.curves = CurvesTab(training, colours)
         self.explain = ExplainTab(self.player, colours)
+        self.hint_line = HintLine(training)
         self.evaluation = EvaluationTab(colours)
         self.experiments = ExperimentsTab(self.form, self.runs, training, self.queue, colours)
         self._connect()
@@ -109,6 +111,7 @@ class Workspace(QObject):
             lambda: self.evaluation.set_pilot(self.selection.pilot)
         )
         self.selection.pilot_changed.connect(self.explain.refresh)
+        self.hint_line.accepted.connect(self._try)
         self.selection.scored.connect(self.runs.refresh)
         files.pilots_opened.connect(self._show_opened)
         files.config_opened.connect(self.form.fill)
@@ -202,6 +205,12 @@ class Workspace(QObject):
     def _duplicate(self, config: Config) -> None:
         self.offer_settings(config)
         self.notified.emit("The settings are in the form. Change any, and press Start.")
+
+    def _try(self, config: Config) -> None:
+        self.form.fill(config)
+        self.training.leave()
+        self.notified.emit("The stuck run is kept, and the new settings are ready. Press Start.")
+        self.controls.button.setFocus()
 
     def _train_for(self, worlds: Task) -> None:
         config = make_config({"preset": "all-weather"}, worlds.model_dump(mode="json"))

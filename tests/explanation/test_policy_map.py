@@ -1,14 +1,10 @@
-import time
-
 import numpy as np
 import pytest
 
+from studio import consent
 from studio.explanation.policy_map import CELLS, Mapper
 from studio.lab.pilots import bundled_pilots, open_pilot
-from studio.pilot import Pilot
-from studio.policy import Heuristic
 from studio.sim.recording import record
-from studio.task import Task
 
 
 def flown(engine, pilot):
@@ -38,11 +34,13 @@ def test_only_states_that_flights_come_near_count_as_visited(fast):
     assert not found.visited[:, [0, -1]].any()
 
 
-def test_a_slow_pilot_gets_a_coarser_map(fast):
-    class Slow(Heuristic):
-        def act(self, observations):
-            time.sleep(0.006 * len(observations) * (len(observations) == 16))
-            return super().act(observations)
-
-    pilot = Pilot(Slow(True), Task())
-    assert len(Mapper(fast, pilot).map(flown(fast, pilot), 0, (0, 1)).up) < CELLS / 4
+def test_a_slow_python_pilot_gets_a_coarser_map_of_its_own_actions(fast, tmp_path):
+    (path := tmp_path / "pilot.py").write_text(
+        "import time\ncontinuous = False\n"
+        "def act(observation):\n    time.sleep(0.003)\n    return 2 * int(observation[3] < -0.5)\n"
+    )
+    consent.allow(path)
+    pilot = open_pilot(path)
+    found = Mapper(fast, pilot).map(flown(fast, open_pilot("dqn")), 0, (3, 1))
+    assert len(found.up) < CELLS / 4
+    assert (found.actions == 2 * (found.across < -0.5)).all()

@@ -8,11 +8,14 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from studio.explanation.failures import Causes, examine
 from studio.gui.boxes import hbox, vbox
 from studio.gui.evaluation import figures
+from studio.gui.evaluation.causes import GROUPS, by_cause, groups_of, members
 from studio.gui.evaluation.episode_list import Column, EpisodeList
 from studio.gui.evaluation.page import Evaluator, Page, worded
 from studio.gui.figures.episodes import each_return
+from studio.gui.plots.figure import Chart
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
 from studio.lab.evaluation import Estimate, evaluate_in_parts
@@ -20,9 +23,9 @@ from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.render.panel import signed
 from studio.sim.engine import Engine, Halt
-from studio.task import ENDINGS, Array, Episodes, Outcome
+from studio.task import ENDINGS, Array, Episodes
 
-type Evaluated = tuple[Pilot, Episodes]
+type Evaluated = tuple[Pilot, Episodes, Causes]
 TWO_ROWS = 340  # pixels of height from which every plot shows at once
 
 # Each plot's figure, and the value along its x that finds an episode to replay.
@@ -30,7 +33,6 @@ _PLOTS: dict[str, tuple[Callable[..., figures.Chart], Callable[[Episodes], Array
     "each": (each_return, lambda episodes: np.arange(1, len(episodes) + 1)),
     "touchdowns": (figures.touchdowns, figures.offsets),
     "returns": (figures.returns, lambda episodes: episodes.returns),
-    "outcomes": (figures.outcomes, figures.ranks),
     "lengths": (figures.lengths, lambda episodes: episodes.lengths),
     "fuel": (figures.fuel, lambda episodes: episodes.fuel),
 }
@@ -42,7 +44,7 @@ class EpisodesPage(Page[Evaluated]):
     verb = "Evaluate"
     placeholder = (
         "Press Evaluate to fly a pilot on real Gymnasium, on seeds that it never trained on.\n"
-        "You get its score with a 95% interval, its touchdowns, and its worst flights to replay."
+        "You get its score with a 95% interval, why it fails, and its worst flights to replay."
     )
 
     def __init__(self, colours: Colours) -> None:
@@ -52,6 +54,8 @@ class EpisodesPage(Page[Evaluated]):
         self.plots = {name: Plot(colours, "Click to replay") for name in _PLOTS}
         for name, plot in self.plots.items():
             plot.picked.connect(partial(self._replay_nearest, name))
+        self.plots["causes"] = Plot(colours, "Click to replay")
+        self.plots["causes"].picked.connect(self._replay_dot)
         self.more = QPushButton(flat=True)
         """Flips between the rows of plots while only one fits. The tab puts it in its bar."""
         self.more.setToolTip("Show the other plots. Make this tab taller to see them all at once.")
@@ -62,8 +66,8 @@ class EpisodesPage(Page[Evaluated]):
         column = vbox(both, spacing=0)
         column.setSizeConstraint(column.SizeConstraint.SetNoConstraint)
         shares = (
-            {"each": 1, "touchdowns": 1},
-            {"returns": 3, "outcomes": 4, "lengths": 2, "fuel": 2},
+            {"each": 4, "causes": 5},
+            {"touchdowns": 4, "returns": 3, "lengths": 2, "fuel": 2},
         )
         for widget, stretches in zip(self._rows, shares, strict=True):
             row = hbox(widget, spacing=0)
@@ -82,10 +86,13 @@ class EpisodesPage(Page[Evaluated]):
     ) -> Iterator[tuple[Evaluated, float]]:
         parts = evaluate_in_parts(engine, pilots[0].policy, pilots[0].task, episodes, halt=halt)
         for flown in accumulate(parts, lambda earlier, part: Episodes.joined([earlier, part])):
-            yield (pilots[0], flown), len(flown) / episodes
+            yield (pilots[0], flown, {}), len(flown) / episodes
+        for causes in examine(engine, pilots[0], flown, halt):
+            yield (pilots[0], flown, causes), 1.0
 
     def _fill(self, result: Evaluated) -> None:
-        pilot, episodes = result
+        pilot, episodes, causes = result
+        groups = groups_of(episodes, causes)
         world, shares = pilot.task.world_label, episodes.shares()
         endings = [f"{end.label} {shares[end.key]:.0%}" for end in ENDINGS if shares[end.key]]
         endings.append(f"on the pad {episodes.on_pad.mean():.0%}")
@@ -100,15 +107,14 @@ class EpisodesPage(Page[Evaluated]):
                 Column("Seed", episodes.seeds),
                 Column("Return", episodes.returns, signed),
                 Column(
-                    "Ending",
-                    episodes.outcomes,
-                    lambda o: Outcome(o).label,
-                    lambda o: Outcome(o).key,
+                    "Ending", groups, lambda g: GROUPS[g].label, lambda g: GROUPS[g].outcome.key
                 ),
             ]
         )
         for name, (figure, _) in _PLOTS.items():
             self.plots[name].show_figure(figures.marked(figure(episodes, pilot.task), pilot))
+        endings_chart = by_cause(episodes, groups, pilot.task)
+        self.plots["causes"].show_figure(figures.marked(endings_chart, pilot))
         self.fit_rows()
 
     def fit_rows(self) -> None:
@@ -123,8 +129,14 @@ class EpisodesPage(Page[Evaluated]):
 
     def _replay(self, row: int) -> None:
         if self.result:
-            pilot, episodes = self.result
+            pilot, episodes, _ = self.result
             self.chosen.emit((pilot,), int(episodes.seeds[row]))
+
+    def _replay_dot(self, pick: Pick) -> None:
+        chart = self.plots["causes"].figure
+        if self.result and isinstance(chart, Chart) and pick.series and pick.index is not None:
+            rows = members(groups_of(*self.result[1:]))
+            self._replay(int(rows[chart.series.index(pick.series)][pick.index]))
 
     def _replay_nearest(self, name: str, pick: Pick) -> None:
         """Of equally near episodes, the worst."""

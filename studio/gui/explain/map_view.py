@@ -104,7 +104,7 @@ class MapView(Plot):
         elif self.isVisible() and (moment, self._axes) != asked:
             another = not asked or (moment.pilot is not asked[0].pilot and not self.sparing)
             if another or not (self._job.busy or self._rest.isActive()):
-                if not self.found:
+                if another and not self.found:
                     self.show_figure(Chart("Policy map", empty="Mapping the policy…"))
                 self._asked = moment, self._axes
                 self._job.start(partial(self._compute, *self._asked))

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel
 
+from studio.ending import ending_of
 from studio.errors import InputError
 from studio.gui.evaluation.tab import EvaluationTab
 from studio.gui.plots.figure import Bars, Line
@@ -15,6 +16,7 @@ from studio.pilot import Pilot
 from studio.policy import Heuristic, NetworkPolicy
 from studio.render.colours import DARK
 from studio.sim.gym_engine import GymEngine
+from studio.sim.recording import record
 from studio.task import Task
 
 CLICK = Qt.MouseButton.LeftButton
@@ -66,7 +68,7 @@ def test_it_waits_for_a_pilot_but_offers_the_bundled_ones(tab):
     assert tab.pilot.currentText() == "Bundled heuristic"
 
 
-def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, referee):
+def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, referee, real):
     tab.set_pilot(ACE)
     tab.world.setCurrentText("With wind")
     judge(qtbot, tab, 0, 24)
@@ -79,12 +81,20 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
     for name, plot in page.plots.items():
         series = [s for s in plot.figure.series if not isinstance(s, Line)]
         assert sum(s.y.sum() if isinstance(s, Bars) else len(s.x) for s in series) == 24, name
-    for scores in "each", "returns", "touchdowns", "outcomes":
+    for scores in "each", "returns", "touchdowns", "causes":
         assert windy.task.world_label in page.plots[scores].figure.title
 
-    counts = dict(page.plots["outcomes"].figure.table)
-    assert counts["timed out"] == round(24 * truth.shares()["timed_out"])
-    assert counts["landed on the pad"] == truth.on_pad.sum()
+    causes = page.plots["causes"]
+    flights = record(real, windy.task, ACE.policy, truth.seeds)
+    titles = [ending_of(flight).cause.label for flight in flights]
+    assert causes.figure.rows == [
+        f"{title} · {titles.count(title)}"
+        for title in (r.split(" · ")[0] for r in causes.figure.rows)
+    ]
+    rarest = causes.figure.series[-1]
+    dot = causes.item._frame.polygon(rarest.x, rarest.y)[0].toPoint()
+    seed = asked(qtbot, tab.replay_requested, causes, dot)[1]
+    assert causes.figure.rows[-1].startswith(titles[seed])
 
     pilot, seed = asked(qtbot, tab.replay_requested, page.list, row(page.list, 0))
     assert (pilot.policy, pilot.task, seed) == (ACE.policy, windy.task, truth.returns.argmin())
@@ -95,17 +105,17 @@ def test_episodes_are_scored_plotted_and_replayed_worst_first(qtbot, tab, refere
         == truth.returns.argmax()
     )
 
-    touchdowns, worst = page.plots["touchdowns"], truth.returns.argmin()
-    frame = touchdowns.item._frame
-    dot = frame.polygon(truth.final_x[[worst]] - 10, truth.returns[[worst]])[0].toPoint()
-    assert asked(qtbot, tab.replay_requested, touchdowns, dot)[1] == worst
-
     def shown():
         return [name for name, plot in page.plots.items() if plot.isVisible()]
 
-    assert shown() == ["each", "touchdowns"]
+    assert shown() == ["each", "causes"]
     qtbot.mouseClick(page.more, CLICK)
-    assert shown() == ["returns", "outcomes", "lengths", "fuel"]
+    assert shown() == ["touchdowns", "returns", "lengths", "fuel"]
+    touchdowns, worst = page.plots["touchdowns"], truth.returns.argmin()
+    qtbot.wait(20)  # for the layout
+    frame = touchdowns.item._frame
+    dot = frame.polygon(truth.final_x[[worst]] - 10, truth.returns[[worst]])[0].toPoint()
+    assert asked(qtbot, tab.replay_requested, touchdowns, dot)[1] == worst
     tab.resize(1000, 580)
     qtbot.waitUntil(lambda: len(shown()) == 6 and not page.more.isVisible())
 
@@ -120,7 +130,7 @@ def test_cancel_stops_the_work_and_keeps_what_has_flown(qtbot, tab):
     flown = len(tab.episodes_page.result[1])
     assert (tab.go.text(), tab.progress.isVisible()) == ("Evaluate", False)
     assert 0 < flown < 100_000
-    assert dict(tab.episodes_page.plots["outcomes"].figure.table)["crashed"] > 0.9 * flown
+    assert tab.episodes_page.plots["causes"].figure.rows[0].startswith("Crashed")
     assert f"{flown:,} Gymnasium episodes" in tab.episodes_page.summary.detail.text()
 
 

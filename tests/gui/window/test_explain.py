@@ -2,10 +2,22 @@ import csv
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QScrollBar,
+    QWidget,
+)
 
 from studio.errors import StudioError
 from studio.gui.plots.export import export_figure
+from studio.gui.plots.plot import Plot
 from studio.lab.pilots import open_pilot
 from studio.pilot import Pilot
 from studio.policy import Heuristic
@@ -65,3 +77,50 @@ def test_a_pilot_that_fails_off_its_path_still_flies(user):
     user.wait(lambda: "line 3" in tab.map.figure.empty)
     assert "fussy" in tab.telemetry.figure.title
     assert not user.complaint
+
+
+def test_a_stuck_run_says_why_and_offers_the_remedy(launch, trained):
+    run = trained(mutation_size=0, mutation_floor=0, iterations=60)
+    user = launch(run.folder)
+    line = user.workspace.hint_line
+    assert line.text.isVisible() and "collapsed" in line.text.text()
+    user.click(line.link)
+    assert (user.form.config.options.mutation_size, user.form.config.options.population) == (
+        0.3,
+        12,
+    )
+    assert user.workspace.controls.button.text().strip() == "Start"
+    assert not line.text.isVisible()
+
+
+def test_every_control_has_a_name_and_the_tab_key_reaches_it(launch, trained):
+    user = launch(trained().folder)
+    user.wait(lambda: user.flying)
+    kinds = (
+        QAbstractButton
+        | QAbstractItemView
+        | QAbstractSlider
+        | QAbstractSpinBox
+        | QComboBox
+        | QLineEdit
+    )
+    for page in user.window.docks.pages.values():
+        user.window.docks.show_tab(page)
+        user.press("Tab", user.workspace.controls.button)
+        reached = []
+        while (focus := QApplication.focusWidget()) not in reached:
+            reached.append(focus)
+            user.qtbot.keyClick(focus, Qt.Key.Key_Tab)
+        assert user.workspace.controls.button in reached
+        for control in user.window.findChildren(QWidget):
+            part = isinstance(control.parent(), kinds | Plot) or isinstance(control, QScrollBar)
+            if (
+                isinstance(control, kinds)
+                and control.isVisible()
+                and control.isEnabled()
+                and not part
+            ):
+                name = control.accessibleName() or control.property("text")
+                assert name, control
+                radio = isinstance(control, QAbstractButton) and control.group()  # by arrow keys
+                assert control in reached or radio, name
