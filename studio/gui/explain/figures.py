@@ -10,13 +10,13 @@ from studio.gui.figures.record import with_world
 from studio.gui.plots.figure import Bars, Dots, Ink, Line, Rule
 from studio.gui.plots.kinds import MapChart, Strip, StripChart
 from studio.policy.base import engines
-from studio.task import DISCRETE_ACTIONS, OBSERVATIONS, Array
+from studio.task import DISCRETE_ACTIONS, OBSERVATIONS, STEPS_PER_SECOND, Array
 
 AXIS_TITLES = (
     *("x, right of the pad", "y, height", "vx, speed to the right", "vy, speed upward"),
     *("angle, to the left", "spin, to the left", "right leg down", "left leg down"),
 )
-MOST_DOTS = 120
+MOST_DOTS = 80
 THROTTLE_WINDOW = 9  # steps: most pilots flick their engines on and off
 _NONE = np.zeros(0)
 # By whether the main engine fires, and then whether the side engines push left or right.
@@ -37,7 +37,10 @@ class Layer(Enum):
 def flight_chart(explanation: Explanation) -> StripChart:
     flight, telemetry, ending = explanation.flight, explanation.telemetry, explanation.ending
     strips: dict[Strip, dict[str, Array]] = {
-        Strip("Position, m", 2, 1, (0, 1)): {"height": telemetry.height, "right": telemetry.offset},
+        Strip("Position, m", 2, 1, (0, 1)): {
+            "height": telemetry.height,
+            "offset": telemetry.offset,
+        },
         Strip("Speed, m/s", 2, 1, (-1, 1)): {"climb": telemetry.climb, "drift": telemetry.drift},
         Strip("Tilt, °", 1, 0, (-10, 10)): {"tilt": telemetry.tilt},
         Strip("Throttle", 2, 2, (-1, 1), THROTTLE_WINDOW): {
@@ -87,11 +90,13 @@ def map_chart(found: PolicyMap, layer: Layer) -> MapChart:
     x, y = found.flight.seen[:, found.axes].T
     trail, now = slice(None, None, len(x) // MOST_DOTS + 1), slice(found.step, found.step + 1)
     kinds = _ENGINES if found.actions.ndim == 3 else [_ENGINES[i] for i in _DISCRETE_ENGINES]
+    moment = f"{layer.value} at {found.step / STEPS_PER_SECOND:.1f} s"
     return MapChart(
-        " · ".join(filter(None, (layer.value, found.pilot.name))),
+        " · ".join(filter(None, (moment, found.pilot.name))),
         AXIS_TITLES[found.axes[0]],
         AXIS_TITLES[found.axes[1]],
         series=[
+            Dots("", x[trail], y[trail], "panel", size=4.2),
             Dots("flight", x[trail], y[trail], "text", size=2.6),
             Dots("", x[now], y[now], "panel", size=12),
             Dots("", x[now], y[now], "text", size=8),

@@ -72,6 +72,11 @@ class MapItem(pg.GraphicsWidget):
     def paint(self, painter: QPainter, *_: object) -> None:
         chart, colours, frame = self.chart, self._colours, self._frame
         write_title(painter, self.size().width(), chart.title, colours.text)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._paint_axes(painter)  # First, since Qt's SVG keeps a clip for all that follows it.
+        self._paint_key(painter)
+        painter.restore()
         rows, columns, _channels = self._pixels.shape
         picture = QImage(self._pixels.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
         if not self._quick:  # Viewers of SVG and PDF would blur a pixel for each cell.
@@ -86,9 +91,6 @@ class MapItem(pg.GraphicsWidget):
         for trace in traces(chart, frame.x_range, 1):
             marks.paint_points(painter, frame, trace, colours, self._quick)
         painter.restore()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._paint_axes(painter)
-        self._paint_key(painter)
 
     def _paint_axes(self, painter: QPainter) -> None:
         chart, frame, box, muted = self.chart, self._frame, self._frame.box, self._colours.muted

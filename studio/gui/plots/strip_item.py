@@ -128,7 +128,9 @@ class StripItem(pg.GraphicsWidget):
             if box.height() > 16:
                 tick = QRectF(box.left() - 44, y, 40, 10)
                 write(painter, tick, signed(value, 0), colours.muted, Align.AlignRight, 9)
-        lines = [replace(line, y=_centred_mean(line.y, strip.window)) for line in lines]
+        first, last = frame.x_range
+        seen = (lines[0].x >= first) & (lines[0].x <= last)
+        lines = [replace(s, x=s.x[seen], y=_centred_mean(s.y, strip.window)[seen]) for s in lines]
         for trace in traces(
             replace(self.chart, series=lines), frame.x_range, int(box.width()) // 2
         ):
@@ -166,7 +168,8 @@ class StripItem(pg.GraphicsWidget):
     def _paint_upright(self, painter: QPainter, x: float, pen: QPen) -> None:
         box, across = self._area.box, float(self._area.across(x))
         painter.setPen(pen)
-        painter.drawLine(QLineF(across, box.top(), across, box.bottom()))
+        if box.left() - 1 <= across <= box.right() + 1:
+            painter.drawLine(QLineF(across, box.top(), across, box.bottom()))
 
     def _paint_cursor(self, painter: QPainter) -> None:
         chart, colours = self.chart, self._colours
