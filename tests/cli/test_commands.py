@@ -1,6 +1,7 @@
 """The commands as users run them: in a process of their own."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -114,6 +115,18 @@ def test_ctrl_c_writes_a_checkpoint(tiny):
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     assert run.progress().iteration >= max(run.genomes("snapshots"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+@pytest.mark.parametrize("command", ["train", "evaluate es --episodes 5000", "sweep --seeds 2"])
+def test_ctrl_c_while_workers_start(command):
+    process = subprocess.Popen(
+        [*COMMAND, *command.split()], stderr=subprocess.PIPE, text=True, process_group=0
+    )
+    wait_until(psutil.Process(process.pid).children)
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
 
 
 @pytest.mark.parametrize("preset", TRAINERS)
