@@ -15,6 +15,8 @@ def targets() -> None:
         ("ga", "continuous", 10),
         ("ga", "discrete", 10),
         ("es", "continuous", 5),
+        ("cma-es", "continuous", 5),
+        ("neat", "continuous", 5),
         ("q-rbf", "discrete", 5),
         ("dqn", "discrete", 5),
     ):
@@ -33,6 +35,9 @@ def budgets() -> None:
         ("ga-classic", "continuous"),
         ("es", "continuous"),
         ("es", "discrete"),
+        ("cma-es", "continuous"),
+        ("neat", "continuous"),
+        ("map-elites", "continuous"),
         ("q-rbf", "discrete"),
         ("q-table", "discrete"),
         ("dqn", "discrete"),

@@ -17,7 +17,7 @@ modules = [
 analysis = Analysis(
     [str(root / "studio/__main__.py")],
     pathex=[str(root)],
-    hiddenimports=[*modules, "gymnasium.envs.box2d.lunar_lander"],
+    hiddenimports=[*modules, "gymnasium.envs.box2d.lunar_lander", "cmaes._cma", "cmaes._sepcma"],
     datas=[
         (str(root / "resources"), "studio/resources"),
         *copy_metadata("lander-studio", recursive=True),  # every library's licence

@@ -78,6 +78,7 @@ def tiny():
     smaller = {
         "population": 8,
         "pairs": 4,
+        "cells": 6,
         "scouting": 1,
         "episodes_per_genome": 2,
         "hidden": [12],

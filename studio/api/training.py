@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from studio.lab.budget import Settings, Stop
 from studio.lab.config import Config, make_config, read_settings
 from studio.lab.evaluation import Estimate
 from studio.lab.events import Iterated, Started, Stopped
+from studio.lab.overview import read_overview
 from studio.lab.own_code import LiveCode
 from studio.lab.progress import Progress
 from studio.lab.run import Run
@@ -24,6 +26,7 @@ from studio.policy import Policy
 from studio.progress_bar import progress_bar
 from studio.sim.gym_engine import GymEngine
 from studio.task import Array, Task
+from studio.trainers.overviews import Archive
 from studio.usercode.trainers import AnyTrainer, description_of, remember
 
 type File = str | PathLike[str]
@@ -45,6 +48,12 @@ class TrainedRun:
     """A row for each iteration, as columns by name."""
     settings: Mapping[str, Any]
     _facts: Mapping[str, str] = field(kw_only=True)
+
+    @cached_property
+    def archive(self) -> Archive | None:
+        """For `map-elites`: its `fitness` by cell, and each cell's `policy(row, column)`."""
+        found = read_overview(run := Run(self.path), run.config())
+        return found if isinstance(found, Archive) else None
 
     def __fspath__(self) -> str:
         return fspath(self.path)

@@ -17,7 +17,7 @@ def presets(
     if name is None:
         width = max(map(len, config.presets()))
         for preset in config.presets().values():
-            print(f"{preset.name:{width}}  {preset.description}")
+            print(f"{preset.name:{width}}  {preset.title}. {preset.description}")
         return
     chosen = config.make_config({"preset": name})
     settings = chosen.settings()

@@ -84,6 +84,9 @@ def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt
             f"Trained for {progress.iteration:,} iterations, {progress.steps:,} steps, "
             f"{progress.seconds:.1f} s\nRun: {run.folder}"
         )
+        if run.config().trainer == "map-elites" and "coverage" in (history := run.history()):
+            fields |= {key: float(history[key][-1]) for key in ("coverage", "qd_score")}
+            text += f"\nArchive: {fields['coverage']:.1%} full, QD score {fields['qd_score']:,.0f}"
         report(as_json, fields, text)
         return
     paused(run.folder)

@@ -7,7 +7,7 @@ import numpy as np
 from studio.errors import InputError
 from studio.kernels.dense import LEAK, NORM_EPSILON, Activation
 from studio.pilot import Pilot
-from studio.policy import INPUTS, NetworkPolicy
+from studio.policy import INPUTS, GraphPolicy, Layered
 
 SUFFIX = ".onnx"
 DATA_SUFFIX = ".data"  # added to a graph's name, for the file in which torch keeps its weights
@@ -34,7 +34,7 @@ def dump_onnx(pilot: Pilot) -> bytes:
     from onnx import TensorProto, helper, numpy_helper
 
     network = pilot.policy
-    if not isinstance(network, NetworkPolicy):
+    if not isinstance(network, Layered):
         raise InputError(f"Only a network can be written as ONNX, and this is: {network.summary}.")
     nodes: list[Any] = []
     constants: list[Any] = []
@@ -50,8 +50,10 @@ def dump_onnx(pilot: Pilot) -> bytes:
         nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    value = "observation"
+    value = earlier = "observation"
     for layer in network.layers:
+        if isinstance(network, GraphPolicy) and value != earlier:
+            value = earlier = add("Concat", earlier, value, axis=1)
         value = add("Gemm", value, layer.weights, layer.bias)
         if layer.activation == "clip":
             value = add("Clip", value, -1, 1)

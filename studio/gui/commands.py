@@ -17,7 +17,7 @@ from studio.gui.widgets import button_for, menu_text
 from studio.gui.workspace import Workspace
 from studio.lab.pilots import GuessedPilot, bundled_pilots
 from studio.pilot import Pilot
-from studio.policy import NetworkPolicy
+from studio.policy import Layered
 from studio.render.colours import Colours
 from studio.usercode.pilots import CodePolicy
 
@@ -147,7 +147,7 @@ class Commands:
         self.save.setEnabled(bool(pilot and not isinstance(pilot.policy, CodePolicy)))
         self.save_settings.setEnabled(self._workspace.form.config is not None)
         self.enqueue.setEnabled(self._workspace.form.config is not None)
-        self.export_onnx.setEnabled(bool(pilot and isinstance(pilot.policy, NetworkPolicy)))
+        self.export_onnx.setEnabled(bool(pilot and isinstance(pilot.policy, Layered)))
         self.export_report.setEnabled(self._workspace.training.champion is not None)
         self.reread.setEnabled(isinstance(pilot, GuessedPilot))
 

@@ -21,7 +21,7 @@ from studio.gui.report import Findings, gather, page
 from studio.gui.workspace import Workspace
 from studio.lab.config import dump_settings, make_config
 from studio.lab.pilots import save_pilot
-from studio.policy import NetworkPolicy
+from studio.policy import GraphPolicy, Layered
 
 
 class Saver(QObject):
@@ -35,7 +35,7 @@ class Saver(QObject):
     def champion(self, *, onnx: bool = False) -> None:
         if pilot := self._workspace.selection.pilot:
             kinds = {".onnx": "ONNX graph"} if onnx else {SUFFIX: "Genome"}
-            if isinstance(pilot.policy, NetworkPolicy):
+            if isinstance(pilot.policy, Layered):
                 kinds[".onnx"] = "ONNX graph"
             source = self._workspace.files.sources.get(pilot.name)
             sources = [source] if source else []
@@ -83,6 +83,8 @@ class Saver(QObject):
         path, draft = folder / (file_stem(pilot.name) + SUFFIX), workspace.form.config
         fits = draft and draft.kind.takes_ancestor and pilot.task.actions in draft.kind.landers
         settings = draft.settings() if draft and fits else {}
+        if isinstance(pilot.policy, GraphPolicy) and not (draft and draft.kind.takes_graph):
+            settings = {"preset": "neat"}
         try:
             with explained("create", folder):
                 folder.mkdir(parents=True, exist_ok=True)

@@ -101,8 +101,11 @@ class Choice(QComboBox):
             style.drawComplexControl(box, option, painter, self)
             style.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
+    def popup_width(self) -> int:
+        return min(self.view().sizeHintForColumn(0) + 32, 480)
+
     def showPopup(self) -> None:
-        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, 480))
+        self.view().setMinimumWidth(self.popup_width())
         super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -21,6 +21,7 @@ from studio.gui.pilots.card import ScoreCard
 from studio.gui.pilots.open_files import OpenFiles
 from studio.gui.pilots.read_paths import TrainingCode
 from studio.gui.pilots.selection import PilotSelection
+from studio.gui.plots.figure import Spot
 from studio.gui.runs.model import RunsModel
 from studio.gui.runs.panel import RunsPanel
 from studio.gui.training.controls import Controls
@@ -112,6 +113,7 @@ class Workspace(QObject):
         )
         self.selection.pilot_changed.connect(self.explain.refresh)
         self.hint_line.accepted.connect(self._try)
+        self.selection.pilot_changed.connect(self._unring)
         self.selection.scored.connect(self.runs.refresh)
         files.pilots_opened.connect(self._show_opened)
         files.config_opened.connect(self.form.fill)
@@ -132,6 +134,7 @@ class Workspace(QObject):
         for signal in self.queue.prepared, self.queue.stopped:
             signal.connect(lambda folder: self.runs.refresh(Run(folder)))
         self.curves.champions_picked.connect(player.compare)
+        self.curves.elite_picked.connect(self._show_elite)
         self.evaluation.replay_requested.connect(player.replay)
         self.evaluation.robustness_page.training_requested.connect(self._train_for)
         self.evaluation.race_requested.connect(player.compare)
@@ -188,6 +191,15 @@ class Workspace(QObject):
             config and path in config.files.values()
         ):
             self.files.open([path], remember=False)
+
+    def _unring(self, _: Pilot | None, other: bool) -> None:
+        if other:
+            self.curves.ring(None)
+
+    def _show_elite(self, pilot: Pilot, seed: int, spot: Spot) -> None:
+        self.selection.select(pilot)
+        self.player.replay(pilot, seed)
+        self.curves.ring(spot)
 
     def _open_run(self, run: Run) -> None:
         if run == self.training.run:

@@ -6,6 +6,7 @@ Settings are one flat mapping wherever users meet them: in TOML files, `--set` a
 import json
 import tomllib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -182,17 +183,27 @@ class Preset:
     name: str
     description: str
     settings: Settings
+    title: str = ""
+    family: str = "Your own"
 
 
 @cache
 def presets() -> dict[str, Preset]:
-    """By name, in the order of their trainers."""
+    """By name, in the order of their trainers. Each trainer's namesake comes first."""
     found = []
     for path in sorted(resource("presets").glob("*.toml"), key=lambda path: path.stem):
         settings = read_settings(path)
-        found.append(Preset(path.stem, settings.pop("description"), settings))
-    found.sort(key=lambda preset: list(TRAINERS).index(preset.settings["trainer"]))
+        words = {key: settings.pop(key) for key in ("title", "family") if key in settings}
+        found.append(Preset(path.stem, settings.pop("description"), settings, **words))
+    found.sort(key=lambda p: (list(TRAINERS).index(p.settings["trainer"]), p.name not in TRAINERS))
     return {preset.name: preset for preset in found}
+
+
+def by_family(listed: Iterable[Preset]) -> dict[str, list[Preset]]:
+    families: dict[str, list[Preset]] = {}
+    for preset in listed:
+        families.setdefault(preset.family, []).append(preset)
+    return families
 
 
 def _preset(name: object, trainer: str) -> Preset:

@@ -8,6 +8,7 @@ from studio.lab.progress import Progress
 from studio.lab.tables import Columns
 from studio.pilot import Pilot
 from studio.trainers.base import Generation
+from studio.trainers.overviews import Overview
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Iterated:
     done: float
     """The share of the budget that is spent."""
     seconds_left: float
+    overview: Overview | None = None
+    """The archive or the species, for trainers that keep those."""
 
     def status(self, config: Config) -> str:
         """One line, for beside a progress bar."""

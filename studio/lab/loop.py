@@ -172,7 +172,13 @@ class Loop:
         row |= champion_cells(self._now.champion, own_reward=self._own_reward)
         promoted = None if self._now.champion is now.champion else self._champion
         return Iterated(
-            self._now.progress, row, episodes, step.generation, promoted, *self._outlook()
+            self._now.progress,
+            row,
+            episodes,
+            step.generation,
+            promoted,
+            *self._outlook(),
+            self._trainer.overview(step.state),
         )
 
     def _challenge(

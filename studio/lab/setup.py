@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from studio.errors import InputError
 from studio.formats.genome import save_genome
@@ -12,7 +12,7 @@ from studio.lab.own_code import NO_LIVE_CODE, LiveCode, as_now_written, keep_cop
 from studio.lab.pilots import open_pilot
 from studio.lab.run import ANCESTOR, Run, runs_folder
 from studio.pilot import Pilot
-from studio.policy import NetworkPolicy
+from studio.policy import GraphPolicy, Layered, NetworkPolicy
 from studio.sim.engine import Engine
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine
@@ -27,7 +27,12 @@ def _ancestor(config: Config, pilot: Pilot | None) -> NetworkPolicy | None:
     if not config.start_from:
         return None
     pilot = pilot or open_pilot(config.start_from)
-    if not isinstance(pilot.policy, NetworkPolicy):
+    if isinstance(pilot.policy, GraphPolicy) and not config.kind.takes_graph:
+        raise InputError(
+            f"Only the preset neat can continue from {pilot.name}, a {pilot.policy.summary}.",
+            key="start_from",
+        )
+    if not isinstance(pilot.policy, Layered):
         raise InputError(
             f"Only a network can be trained further, and {pilot.name} is {pilot.policy.summary}."
         )
@@ -36,7 +41,7 @@ def _ancestor(config: Config, pilot: Pilot | None) -> NetworkPolicy | None:
             f"Option actions must be {pilot.task.actions} to continue from {pilot.name}.",
             key="actions",
         )
-    return pilot.policy
+    return cast(NetworkPolicy, pilot.policy)  # Of a graph, NEAT reads only what both have.
 
 
 def make_trainer(config: Config, start_from: Pilot | None = None) -> Trainer[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,14 @@ type Steer = Callable[[Array, Array], Array]
 
 type Link = tuple[int, int, float]
 """A unit, a unit of the following layer, and the signal between them from -1 to 1."""
+
+
+class Wire(NamedTuple):
+    """A link between any two nodes. Each is a layer and a place in it; the inputs are layer 0."""
+
+    source: tuple[int, int]
+    target: tuple[int, int]
+    signal: float
 
 
 def greedy(outputs: Array) -> Array:
@@ -55,6 +63,8 @@ class Drawing:
     """Hidden layers left out before the last one."""
     bins: tuple[tuple[int, int], ...] = ()
     """For a table: each input's bin, and how many it has."""
+    wires: tuple[Wire, ...] | None = None
+    """For a graph: its links, however faint their signals."""
 
 
 class Policy(ABC):

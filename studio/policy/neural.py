@@ -69,18 +69,25 @@ class NetworkPolicy(Policy):
         return Drawing(tuple(_scaled(values[i]) for i in shown), links, len(hidden) - len(shown))
 
     def stored(self) -> Stored:
-        arrays: dict[str, Array] = {}
-        for index, layer in enumerate(self.layers):
-            arrays |= {f"{index}.weights": layer.weights, f"{index}.bias": layer.bias}
-        return Stored(arrays, {"activations": list(self.shape.activations)})
+        return stored_layers(self.layers)
 
     @classmethod
     def restored(cls, stored: Stored, continuous: bool) -> Self:
-        layers = [
-            Layer(stored.arrays[f"{index}.weights"], stored.arrays[f"{index}.bias"], activation)
-            for index, activation in enumerate(stored.details["activations"])
-        ]
-        return cls(Network(layers))
+        return cls(Network(restored_layers(stored)))
+
+
+def stored_layers(layers: Sequence[Layer]) -> Stored:
+    arrays: dict[str, Array] = {}
+    for index, layer in enumerate(layers):
+        arrays |= {f"{index}.weights": layer.weights, f"{index}.bias": layer.bias}
+    return Stored(arrays, {"activations": [layer.activation for layer in layers]})
+
+
+def restored_layers(stored: Stored) -> list[Layer]:
+    return [
+        Layer(stored.arrays[f"{index}.weights"], stored.arrays[f"{index}.bias"], activation)
+        for index, activation in enumerate(stored.details["activations"])
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from studio.trainers import dqn, es, ga, ppo, q_rbf, q_table, sac
+from studio.trainers import cma_es, dqn, es, ga, map_elites, neat, ppo, q_rbf, q_table, sac
 from studio.trainers.base import Trainer
 
 TRAINERS: dict[str, type[Trainer[Any]]] = {
     "ga": ga.GA,
     "es": es.ES,
+    "cma-es": cma_es.CMAES,
+    "neat": neat.NEAT,
+    "map-elites": map_elites.MapElites,
     "q-rbf": q_rbf.QRBF,
     "q-table": q_table.QTable,
     "dqn": dqn.DQN,

@@ -17,6 +17,7 @@ from studio.policy import NetworkPolicy, Policy, Population
 from studio.seeds import Purpose, Seeds, generator, training_seeds
 from studio.sim.simulator import Simulator
 from studio.task import Array, Episodes, Task
+from studio.trainers.overviews import Overview
 
 type State = Mapping[str, Array]
 
@@ -73,6 +74,10 @@ class Trainer[Own: TrainerOptions](ABC):
     """How to show the `metrics` of its steps."""
     takes_ancestor: ClassVar[bool] = False
     """Whether it can continue from a network."""
+    takes_graph: ClassVar[bool] = False
+    """Whether that may be a graph, as NEAT grows them."""
+    has_overview: ClassVar[bool] = False
+    """Whether its `overview` shows anything."""
     has_kernels: ClassVar[bool] = False
     """Whether it has compiled code of its own, to be made ready before a run."""
     launches_fleets: ClassVar[bool] = False
@@ -125,3 +130,6 @@ class Trainer[Own: TrainerOptions](ABC):
     @abstractmethod
     def step(self, state: State, iteration: int, simulator: Simulator) -> Step:
         """Do one generation or one block of whole episodes. Iterations count from 0."""
+
+    def overview(self, state: State) -> Overview | None:
+        return None

@@ -6,11 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from studio.gui.figures.overviews import archive_mosaic, species_chart
 from studio.gui.figures.record import Record, trailing_mean, with_world
-from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Line, histogram
+from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Figure, Line, Spot, histogram
 from studio.lab.variety import PERCENTILES
 from studio.task import ENDINGS, Array
 from studio.trainers import TRAINERS
+from studio.trainers.overviews import Archive, Census
 
 AXES = {
     "iteration": "Iteration",
@@ -54,7 +56,7 @@ def own_columns(record: Record) -> list[str]:
 class Curve:
     name: str
     """Short enough for a button."""
-    make: Callable[[], Chart]
+    make: Callable[[], Figure]
     timeline: bool = True
     """Whether x is the run's time, as `time_column` counts it."""
 
@@ -63,8 +65,11 @@ def time_column(record: Record) -> str:
     return "episodes" if record.episodes else "iteration"
 
 
-def curves(record: Record) -> dict[str, Curve]:
-    """By key, the most telling first. Empty before the first iteration."""
+def curves(record: Record, ringed: Spot | None = None) -> dict[str, Curve]:
+    """By key, the most telling first. Empty before the first iteration.
+
+    `ringed` marks a cell of the archive.
+    """
     if not record.history:
         return {}
     found = {"fitness": Curve("Fitness", partial(_fitness, record))}
@@ -73,6 +78,12 @@ def curves(record: Record) -> dict[str, Curve]:
             "returns": Curve("Returns", partial(_returns, record)),
             "greedy": Curve("Greedy", partial(_greedy, record)),
         }
+    match record.overview:
+        case Archive() as archive:
+            mosaic = partial(archive_mosaic, record, archive, ringed)
+            found = {"archive": Curve("Archive", mosaic, timeline=False), **found}
+        case Census() as census:
+            found["species"] = Curve("Species", partial(species_chart, census))
     if OBJECTIVES.keys() <= record.history.keys():
         found["objective"] = Curve("Objective", partial(_objective, record))
     found["outcomes"] = Curve("Outcomes", partial(_outcomes, record))

@@ -9,10 +9,12 @@ from zlib import crc32
 import numpy as np
 
 from studio.lab.config import Config
+from studio.lab.overview import read_overview
 from studio.lab.progress import Progress
 from studio.lab.run import Run
 from studio.lab.tables import Columns
 from studio.task import Array
+from studio.trainers.overviews import Overview
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +25,12 @@ class Record:
     progress: Progress
     history: Columns
     episodes: Columns
+    overview: Overview | None = None
 
     @staticmethod
     def read(run: Run) -> Record:
-        return Record(run, run.name, run.config(), run.progress(), run.history(), run.episode_log())
+        config, logs = run.config(), (run.history(), run.episode_log())
+        return Record(run, run.name, config, run.progress(), *logs, read_overview(run, config))
 
     @property
     def unit(self) -> str:

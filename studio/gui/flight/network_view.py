@@ -6,7 +6,7 @@ from math import ceil, sqrt
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from studio.gui.flight.activations import INPUT_RANGES, Activations, activations_of
@@ -113,22 +113,26 @@ class _Diagram:
         width = middle.width() / max(len(activations.layers), 1)
         for index, values in enumerate(activations.layers):
             slot = QRectF(middle.left() + index * width, middle.top(), width, middle.height())
-            columns.append(self._hidden(slot, values))
+            # Staggered, so that a link that skips a layer does not seem to pass through its node.
+            shift = 0 if activations.wires is None else (-1) ** index * 0.08 * slot.height()
+            columns.append(self._hidden(slot.adjusted(0, max(shift, 0), 0, min(shift, 0)), values))
             gap = "…" if activations.omitted and values is activations.layers[-1] else ""
             self._foot(slot.adjusted(-em, 0, em, 0), f"{gap}{len(values):,}", CENTRE)
         columns.append(self._outputs(acts, activations))
         for links, before, after in zip(activations.links, columns, columns[1:], strict=False):
             for source, target, signal in links:
                 self._link(before.position(source), after.position(target), signal)
+        for (layer, source), (later, target), signal in activations.wires or ():
+            self._wire(columns[layer].position(source), columns[later].position(target), signal)
         for column in columns:
             column.paint()
+        scripted = not (activations.links or activations.bins or activations.wires is not None)
         if activations.bins:
             self._bins(middle, activations)
-        elif not activations.links:
+        elif scripted:
             self.painter.setPen(QColor(self.colours.muted))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             self.painter.drawText(middle, flags, "Fixed rules, with no network")
-        scripted = not (activations.links or activations.bins)
         self._foot(senses, "senses", LEFT)
         kind = "throttles" if pilot.policy.continuous else "action" if scripted else "action values"
         self._foot(acts, kind, RIGHT)
@@ -159,6 +163,14 @@ class _Diagram:
             colour.setAlphaF(0.75 * abs(signal))
             self.painter.setPen(QPen(colour, 1))
             self.painter.drawLine(start, end)
+
+    def _wire(self, start: QPointF, end: QPointF, signal: float) -> None:
+        """A quiet one stays in sight, since the wiring is what evolved."""
+        colour = QColor(mixed(self.colours.disabled, self._hue(signal), min(4 * abs(signal), 1)))
+        colour.setAlphaF(0.4 + 0.5 * abs(signal))
+        bend, path = QPointF((end.x() - start.x()) / 2, 0), QPainterPath(start)
+        path.cubicTo(start + bend, end - bend, end)
+        self.painter.strokePath(path, QPen(colour, 1 + abs(signal)))
 
     def _inputs(self, room: QRectF, activations: Activations) -> _Column:
         radius = min(0.42 * self.em, room.height() / 20)

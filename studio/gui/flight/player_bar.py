@@ -106,4 +106,7 @@ class PlayerBar(QWidget):
     def show_seed(self, seed: int) -> None:
         if not (self.seed.hasFocus() and self.seed.lineEdit().isModified()):
             with QSignalBlocker(self.seed):
-                self.seed.setValue(min(seed, LAST_SEED))
+                fits = seed <= LAST_SEED  # A seed that trained is far too long to show.
+                self.seed.setMinimum(0 if fits else -1)
+                self.seed.setSpecialValueText("" if fits else "training")
+                self.seed.setValue(seed if fits else -1)

@@ -110,7 +110,7 @@ class Playlist(QObject):
 
     @property
     def following(self) -> int:
-        return (self.seed + 1) % (LAST_SEED + 1)
+        return self.seed + 1 if self.seed < LAST_SEED else 0
 
     @property
     def _moves_on(self) -> bool:

@@ -1,7 +1,7 @@
 """Records what the player plays. It runs on a worker thread, and knows no Qt."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -103,7 +103,7 @@ class FlightRecorder:
         ranked = np.argsort(-generation.fitness, kind="stable")
         count = min(len(ranked), MOST_GHOSTS + 1)
         members = ranked[np.linspace(0, len(ranked) - 1, count).round().astype(int)]
-        shown = Population(population.shape, population.genes[members])
+        shown = replace(population, genes=population.genes[members])
         engine = self.engine(halt, fast=True)
         best, *ghosts = record(
             engine, task, shown, np.full(count, seed), np.arange(count), halt=halt

@@ -14,7 +14,7 @@ from studio.gui.plots.lettering import Align, text_width, write
 from studio.gui.training.model import Training
 from studio.gui.training.timeline import moment
 from studio.gui.widgets import ShortLabel, label, link, set_role, tip
-from studio.policy import NetworkPolicy
+from studio.policy import Layered
 from studio.render.colours import Colours
 from studio.task import ENDINGS, SOLVED
 
@@ -126,7 +126,7 @@ class ScoreCard(QWidget):
         if pilot and pilot.assumed:
             basis = f"{basis}, on an assumed reading"
         self.basis.setText(with_world(basis, pilot.task.world_label) if pilot else "")
-        self.evolve.setEnabled(bool(pilot and isinstance(pilot.policy, NetworkPolicy)))
+        self.evolve.setEnabled(bool(pilot and isinstance(pilot.policy, Layered)))
         self.back.setEnabled(bool(selection.chosen and self._training.champion))
         for offer, button in self.links.items():
             button.setVisible(selection.chosen is not None and offer.isEnabled())

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from studio.gui.plots.chart_item import ChartItem
 from studio.gui.plots.figure import Chart, Figure
 from studio.gui.plots.heatmap_item import HeatmapItem
-from studio.gui.plots.kinds import MapChart, StripChart
+from studio.gui.plots.kinds import MapChart, Mosaic, StripChart
 from studio.gui.plots.map_item import MapItem
+from studio.gui.plots.mosaic_item import MosaicItem
 from studio.gui.plots.strip_item import StripItem
 from studio.render.colours import Colours
 
@@ -40,6 +41,8 @@ class Canvas(pg.GraphicsView):
                 return StripItem(figure, self.colours, self._quick)
             case MapChart():
                 return MapItem(figure, self.colours, self._quick)
+            case Mosaic():
+                return MosaicItem(figure, self.colours)
             case Chart():
                 return ChartItem(self.colours, self._quick)
         return HeatmapItem(figure, self.colours)

@@ -21,8 +21,8 @@ from studio.gui.plots.lettering import (
 from studio.gui.plots.pointing import Readout
 from studio.render.colours import DARK, LIGHT, Colours, rgb
 
-_SCALE = 62  # pixels kept for the colour scale
-_TOP = 30
+SCALE = 62  # pixels kept for the colour scale
+TOP = 30
 _MOST_DRAWN = 600  # cells that are drawn one by one, with their values
 
 
@@ -77,7 +77,7 @@ class HeatmapItem(pg.GraphicsWidget):
         count, rows, columns = heatmap.values.shape
         self._names = min(text_width(max(heatmap.rows, key=len)), 110) + 8
         left, above = MARGIN + ROW * bool(heatmap.y_label), ROW * any(heatmap.panels)
-        width, height = self.size().width() - left - _SCALE, self.size().height() - _TOP - 4
+        width, height = self.size().width() - left - SCALE, self.size().height() - TOP - 4
 
         def grid_size(across: int) -> tuple[float, float]:
             tall = height / ceil(count / across) - above - 2 * ROW - 2
@@ -95,7 +95,7 @@ class HeatmapItem(pg.GraphicsWidget):
         self._grids = [
             QRectF(
                 left + self._names + panel % across * width / across,
-                _TOP + above + spare * down / 2 + panel // across * (height / down - spare),
+                TOP + above + spare * down / 2 + panel // across * (height / down - spare),
                 wide,
                 tall - spare,
             )
@@ -176,7 +176,7 @@ class HeatmapItem(pg.GraphicsWidget):
         if not self._limits:
             return
         top, bottom = self._grids[0].top(), self._grids[-1].bottom()
-        bar = QRectF(self.size().width() - _SCALE + 6, top + 1, 10, bottom - top - 2)
+        bar = QRectF(self.size().width() - SCALE + 6, top + 1, 10, bottom - top - 2)
         shades = QLinearGradient(bar.bottomLeft(), bar.topLeft())
         for index, colour in enumerate(ramp := self._colours.ramp):
             shades.setColorAt(index / (len(ramp) - 1), QColor(colour))
@@ -184,6 +184,6 @@ class HeatmapItem(pg.GraphicsWidget):
         low, high = self._limits
         for share in (0, 0.5, 1) if high > low else (0.5,):
             value, y = low + share * (high - low), bottom - 14 - share * (bottom - top - 14)
-            box = QRectF(bar.right() + 5, y, _SCALE - 21, 14)
+            box = QRectF(bar.right() + 5, y, SCALE - 21, 14)
             text = number(round(value, 1 if high - low < 20 else 0))
             write(painter, box, text, self._colours.muted, Align.AlignLeft)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from studio.gui.plots.figure import Bars, Chart
+from studio.gui.plots.figure import Bars, Chart, Heatmap
 from studio.task import Array
 
 
@@ -43,3 +43,13 @@ class MapChart(Chart):
     kinds: Sequence[Bars] = ()
     limits: tuple[float, float] = (0, 1)
     cell_label: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mosaic(Heatmap):
+    """One panel of small cells between numbered axes. The rows' and columns' names are tips."""
+
+    x_range: tuple[float, float]
+    """Left, then right."""
+    y_range: tuple[float, float]
+    """Top, then bottom."""

@@ -18,26 +18,31 @@ from PySide6.QtWidgets import (
 
 from studio.gui.boxes import hbox
 from studio.gui.figures.curves import Curve, curves
+from studio.gui.figures.overviews import pilot_at
 from studio.gui.flight.recordings import MOST_PANELS
 from studio.gui.glossary import curve_meaning
 from studio.gui.jobs import Job
-from studio.gui.plots.figure import Chart, Figure
+from studio.gui.plots.figure import Chart, Figure, Spot
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
 from studio.gui.training.model import Training
 from studio.gui.training.timeline import champion_at, iteration_at
 from studio.gui.widgets import label, tip
 from studio.render.colours import Colours
+from studio.trainers.overviews import Archive
 
 _EMPTY = Chart("", empty="Press Start, and the learning curves will grow here.")
 _HINT = "Click to replay, Shift+click to add side by side"
 _CHIPS = 3  # Further curves are in a menu.
+_ARCHIVE_HINT = "Click to watch this pilot"
 _DUTY = 0.03  # the share of a core that redrawing may take from training
 
 
 class CurvesTab(QScrollArea):
     champions_picked = Signal(object)
     """The champions of up to four moments."""
+    elite_picked = Signal(object, object, object)
+    """A pilot from the archive, the seed on which it earned its cell, and that cell."""
     failed = Signal(str)
 
     def __init__(self, training: Training, colours: Colours) -> None:
@@ -64,6 +69,7 @@ class CurvesTab(QScrollArea):
         """The charts on show, for each set of them on offer."""
         self._moments: list[int] = []
         self._undrawn = 0
+        self._ringed: Spot | None = None
         self.setWidget(QWidget())
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._grid = QGridLayout(self.widget())
@@ -95,6 +101,12 @@ class CurvesTab(QScrollArea):
         for plot in self._blank, *self.plots.values():
             plot.set_colours(colours)
 
+    def ring(self, spot: Spot | None) -> None:
+        """Mark the cell of the archive whose pilot is on show."""
+        if spot != self._ringed:
+            self._ringed = spot
+            self.redraw()
+
     def redraw(self) -> None:
         found = self._curves()
         if list(found) != list(self.plots):
@@ -106,7 +118,7 @@ class CurvesTab(QScrollArea):
         self.redraw()
 
     def _curves(self) -> dict[str, Curve]:
-        return curves(self._training.record) if self._training.record else {}
+        return curves(self._training.record, self._ringed) if self._training.record else {}
 
     def _on_show(self) -> list[str]:
         keys = tuple(self.plots)
@@ -140,7 +152,11 @@ class CurvesTab(QScrollArea):
         self.plots, self.chips, self.captions = {}, {}, {}
         unit = self._training.record.unit if self._training.record else ""
         for key, curve in found.items():
-            plot = self.plots[key] = Plot(self._colours, _HINT * curve.timeline, self.widget())
+            plot = self.plots[key] = Plot(
+                self._colours,
+                _ARCHIVE_HINT if key == "archive" else _HINT * curve.timeline,
+                self.widget(),
+            )
             plot.setMinimumHeight(165)
             meaning = curve_meaning(key, unit)
             plot.setAccessibleDescription(" ".join(meaning))
@@ -152,6 +168,8 @@ class CurvesTab(QScrollArea):
             caption.setParent(self.widget())
             if curve.timeline:
                 plot.picked.connect(self._pick)
+            elif key == "archive":
+                plot.picked.connect(self._pick_elite)
             chip = self.chips[key] = QToolButton()
             chip.setText(curve.name)
             chip.setCheckable(True)
@@ -207,3 +225,10 @@ class CurvesTab(QScrollArea):
         self._moments[:] = [*self._moments, iteration_at(record, pick.x)][-MOST_PANELS:]
         moments = sorted(set(self._moments))
         self._job.start(lambda _: [champion_at(record, moment) for moment in moments])
+
+    def _pick_elite(self, spot: Spot) -> None:
+        record = self._training.record
+        if not (record and isinstance(archive := record.overview, Archive)):
+            return
+        if pilot := pilot_at(record, archive, spot):
+            self.elite_picked.emit(pilot, archive.seed, spot)

@@ -20,8 +20,9 @@ from studio.gui.glossary import in_units
 from studio.gui.icons import EITHER_THEME, icon
 from studio.gui.jobs import Job
 from studio.gui.training.fields import Field
-from studio.gui.widgets import Choice, ShortLabel, label, link, set_role, tip
-from studio.lab.config import Config, make_config, presets
+from studio.gui.training.preset_picker import PresetPicker
+from studio.gui.widgets import ShortLabel, label, link, set_role, tip
+from studio.lab.config import Config, Preset, make_config, presets
 from studio.lab.pilots import open_pilot
 from studio.lab.setup import make_trainer
 from studio.options import Option
@@ -50,12 +51,9 @@ class Form(QWidget):
         self._job = Job(self)
         self._job.finished.connect(self._take_pilot)
         self._job.failed.connect(self._take_pilot)
-        self.preset = Choice("Preset")
-        for index, preset in enumerate(presets().values()):
-            self.preset.addItem(preset.name, preset.name)
-            self.preset.setItemData(index, tip(preset.description), Qt.ItemDataRole.ToolTipRole)
+        self.preset = PresetPicker(presets())
         for name in installed():
-            self._offer(name, name)
+            self.preset.offer(name, Preset(name, "From an installed package.", {}))
         self._loader = Job(self)
         self._loader.finished.connect(self._take_preset)
         self._loader.failed.connect(self.failed)
@@ -126,7 +124,7 @@ class Form(QWidget):
             self._job.start(lambda halt: open_pilot(source, halt=halt))
         self._naming = {key: settings.get(key) for key in ("preset", "trainer", *self._files)}
         if issubclass(config.kind, StandIn):
-            self._offer(config.trainer, config.preset)
+            self.preset.offer(config.trainer, config.defaults)
         self.preset.choose(config.trainer if issubclass(config.kind, StandIn) else config.preset)
         self._about.setText(config.defaults.description)
         for key, row in self._files.items():
@@ -199,10 +197,6 @@ class Form(QWidget):
         """Unfolded options would otherwise lie out of sight."""
         top = self.advanced.y() if self.advanced.isChecked() else 0
         self._scroll.verticalScrollBar().setValue(top)
-
-    def _offer(self, trainer: str, title: str) -> None:
-        if self.preset.findData(trainer) < 0:
-            self.preset.addItem(title, trainer)
 
     def _choose_preset(self) -> None:
         if (name := self.preset.currentData()) in presets():

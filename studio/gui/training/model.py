@@ -142,6 +142,7 @@ class Training(QObject):
             progress=last.progress,
             history=self._history.extend(rows),
             episodes=self._episodes.extend(episodes),
+            overview=last.overview,
         )
         self.generation, self.done, self._seconds_left = (
             last.generation,

@@ -8,7 +8,7 @@ from studio.kernels import totals
 from studio.kernels.dense import new_trace
 from studio.network import Shape
 from studio.objective import RewardModel
-from studio.policy import NetworkPolicy, Population
+from studio.policy import Layered, NetworkPolicy, Population
 from studio.seeds import Seeds
 from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, episodes_from
 from studio.sim.fast import scoring
@@ -43,7 +43,7 @@ class FastEngine(Engine):
     def _fly(
         self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
     ) -> Episodes:
-        if isinstance(flyer, NetworkPolicy):
+        if isinstance(flyer, Layered):
             flyer = flyer.alone
         if not isinstance(flyer, Population):
             return super()._fly(task, flyer, seeds, members, halt, model)
