@@ -3,7 +3,8 @@
     python -m tests.formats.fuzz COUNT [FILE]...
 
 runs that many, from the samples and any files given, under a memory cap (so on Linux or macOS). It
-survives crashes and hangs, and keeps the files that caused them in the current folder.
+survives crashes and hangs, and keeps the files that caused them in the current folder. Unpickling
+a class or starting a program counts as a crash.
 """
 
 import io
@@ -25,6 +26,7 @@ from tests.formats import samples
 
 MEMORY_CAP = 3 * 2**30  # of address space, over a gigabyte of which the libraries reserve
 PATIENCE = 20  # seconds
+RUNS_CODE = {"pickle.find_class", "os.system", "os.exec", "os.posix_spawn", "subprocess.Popen"}
 EXTREMES = [b"\0" * 4, b"\xff" * 4, b"\xff" * 8, b"\xff\xff\xff\x7f", b"\0\0\xc0\x7f", b"\0" * 8]
 
 
@@ -81,6 +83,12 @@ def _serve(connection):
 
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     warnings.simplefilter("error", RuntimeWarning)
+    with tempfile.TemporaryDirectory() as folder:  # Numba unpickles its kernels at their first use.
+        for content in originals():
+            (path := Path(folder, "original")).write_bytes(content)
+            attempt(path)
+    sys.addaudithook(lambda event, _: event in RUNS_CODE and sys.exit(f"It ran code: {event}"))
+    connection.send("ready")
     while True:
         path = connection.recv()
         connection.send(attempt(path))
@@ -97,9 +105,10 @@ def main(count, files):
                 ours, theirs = context.Pipe()
                 (worker := context.Process(target=_serve, args=(theirs,), daemon=True)).start()
                 theirs.close()
+                ours.recv()
             path.write_bytes(content := mutant(contents, number))
             started = time.monotonic()
-            ours.send(path)
+            ours.send(str(path))
             try:
                 result = ours.recv() if ours.poll(PATIENCE) else "hung"
             except EOFError:

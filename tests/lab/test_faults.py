@@ -12,6 +12,7 @@ import pytest
 from studio.errors import InputError, StudioError
 from studio.files import write_file
 from studio.lab import checkpoint, session
+from studio.lab.run import Run
 from studio.lab.setup import create_run
 
 
@@ -59,6 +60,17 @@ def test_a_read_only_folder(halfway, expected, fingerprint, monkeypatch):
     assert fingerprint(halfway) == expected
 
 
+def test_a_folder_that_is_emptied_but_for_its_lock(halfway, expected, fingerprint):
+    """That is as far as Windows lets a deletion go."""
+    events = session.train(halfway)
+    next(events)
+    for path in halfway.folder.glob("[!.]*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    list(events)
+    assert fingerprint(Run.open(halfway.folder))[1:] == expected[1:]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps a folder whose lock is held")
 def test_a_folder_that_vanishes(halfway):
     events = session.train(halfway)
     next(events)
