@@ -21,7 +21,14 @@ from studio.sim.gym_engine import GymEngine
 from studio.sim.recording import record
 from studio.task import Flight, Outcome
 
-WORLDS = ({}, {"wind": True}, {"gravity": -4.0}, {"gravity": -11.9, "wind_power": 20.0})
+WORLDS = (
+    {},
+    {"wind": True},
+    {"gravity": -4.0},
+    {"gravity": -11.9, "wind_power": 20.0},
+    {"sensor_noise": 0.05, "engine_failure": 0.2},
+    {"gravity": "-11.9..-4", "wind_power": "0..20"},
+)
 
 
 def mixed_flights(engine: Engine, count: int) -> Iterator[tuple[Flight, Pilot]]:
@@ -82,18 +89,28 @@ def contradictions(flight: Flight, ending: Ending) -> list[str]:
     return [name for name, holds in checks.items() if not holds]
 
 
+def rounding(explanation: Explanation) -> float:
+    """The points that the distance term takes up so that the terms sum exactly."""
+    flight = explanation.flight
+    ends = flight.observations[[0, -1 if flight.outcome == Outcome.TIMED_OUT else -2], :2]
+    start, end = np.hypot(*ends.T.astype(float))
+    return float(abs(explanation.terms["distance"] - 100 * (start - end)))
+
+
 def main(count: int) -> None:
-    causes, wrong, worst = Counter[str](), 0, 0.0
+    causes, wrong, worst, rounded = Counter[str](), 0, 0.0, 0.0
     with GymEngine(1) as engine:
         for flight, pilot in mixed_flights(engine, count):
             explanation = Explanation.of(flight, pilot)
             worst = max(worst, abs(sum(explanation.terms.values()) - flight.score))
+            rounded = max(rounded, rounding(explanation))
             causes[explanation.ending.cause.title] += 1
             if found := contradictions(flight, explanation.ending):
                 wrong += 1
                 print(f"seed {flight.seed}: {explanation.ending} {found}")
     print(*(f"{number:5} {title}" for title, number in causes.most_common()), sep="\n")
     print(f"{causes.total()} flights, {wrong} contradicted; terms off by at most {worst:.1e}")
+    print(f"The distance term took up at most {rounded:.1e} points of rounding")
 
 
 if __name__ == "__main__":

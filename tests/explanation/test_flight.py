@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.explanations import contradictions, mixed_flights
+from benchmarks.explanations import contradictions, mixed_flights, rounding
 from studio.cli.app import run
 from studio.ending import Cause
 from studio.explanation.flight import Explanation
@@ -17,6 +17,7 @@ def test_terms_sum_to_the_return_and_the_record_bears_out_each_cause(real):
     explanations = [Explanation.of(*pair) for pair in mixed_flights(real, 60)]
     for explanation in explanations:
         assert sum(explanation.terms.values()) == pytest.approx(explanation.flight.score, abs=1e-6)
+        assert rounding(explanation) < 1e-3
         assert not contradictions(explanation.flight, explanation.ending)
     assert len({explanation.ending.cause for explanation in explanations}) >= 7
 
