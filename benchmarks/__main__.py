@@ -50,7 +50,6 @@ SLOW = {
     "faults": worlds.faults,
     "sb3": sb3.sb3,
     "cores": experiments.cores,
-    "alarms": experiments.false_alarms,
     "kills": kills.kills,
     "memory": window.memory,
 }

@@ -14,12 +14,13 @@ import psutil
 from benchmarks.measure import STUDIO, assignments, call, command, row, scratch
 from benchmarks.window import open_window, wait
 
-CELLS, POOL, TRIALS, SIDE = 200, 60, 1000, 5
+CELLS, TRIALS, SIDE = 200, 1000, 5
 TINY = {"population": 4, "episodes_per_genome": 1, "validation_episodes": 8, "iterations": 20}
 
 
 def cores(cells: int = CELLS) -> None:
-    """How busy one-second cells keep the cores, from the command's start to its end."""
+    """How busy one-second cells keep the cores, from start to end. Then verdicts on them."""
+    command("sweep", *assignments(**TINY))  # which compiles, if need be
     with scratch() as folder:
         flags = "sweep", "--max-seconds=1", f"--seeds={cells}", f"--out={folder / 'cells'}"
         began, main, spent = time.perf_counter(), 0.0, {}
@@ -32,6 +33,7 @@ def cores(cells: int = CELLS) -> None:
                     continue
                 time.sleep(0.25)
         seconds = time.perf_counter() - began
+        _false_alarms(folder / "cells")
     available = seconds * (psutil.cpu_count() or 1)
     row("Cells", "Seconds", "Workers' share of the cores", "The command's own")
     row(
@@ -80,10 +82,10 @@ def open_large(folder: str) -> dict[str, float]:
     return {"seconds": seconds, "view": slowest, "stall": stall}
 
 
-def large() -> None:
+def large(first: int = 0) -> None:
     """Opening 10,000 finished cells in the window, and then showing every view of them."""
     row("Variants × seeds", "Opens in, s", "Slowest view, s", "Longest stall, ms", "compare, s")
-    for across, down, seeds in (10, 1, 1000), (10, 10, 100), (100, 100, 1):
+    for across, down, seeds in [(10, 1, 1000), (10, 10, 100), (100, 100, 1)][first:]:
         axes: dict[str, list[Any]] = {"population": [*range(4, 4 + across)]}
         axes |= {"hidden": [[n] for n in range(1, down + 1)]} if down > 1 else {}
         with scratch() as folder:
@@ -94,24 +96,19 @@ def large() -> None:
         row(f"{across * down:,} × {seeds:,}", *figures, f"{printed:.2f}")
 
 
-def false_alarms() -> None:
-    """How often a setting is called better than itself, from pools of real runs."""
+def _false_alarms(folder: Path) -> None:
+    """How often a setting is called better than itself, with these runs as the pool."""
     from studio.experiments.comparison import Comparison
     from studio.experiments.experiment import Experiment
     from studio.experiments.grouping import groups_of
 
-    row("Pool", "Runs", "Scores", f"Significant, of {TRIALS:,} trials")
-    for iterations in 10, 40:
-        with scratch() as folder:
-            command("sweep", f"--iterations={iterations}", f"--seeds={POOL}", f"--out={folder}/a")
-            (group,) = groups_of(Experiment.open(folder / "a"))
-        rng, alarms = np.random.default_rng(0), 0
-        for _ in range(TRIALS):
-            sides = rng.permutation(POOL)[: 2 * SIDE].reshape(2, SIDE)
-            halves = [replace(group, members=[group.members[n] for n in side]) for side in sides]
-            alarms += Comparison(halves).pairs[0].significant
-        scores = f"{min(group.scores):.0f} to {max(group.scores):.0f}"
-        row(f"ga, {iterations} generations", POOL, scores, f"{alarms / TRIALS:.1%}")
+    (group,), rng, alarms = groups_of(Experiment.open(folder)), np.random.default_rng(0), 0
+    for _ in range(TRIALS):
+        sides = rng.permutation(len(group.members))[: 2 * SIDE].reshape(2, SIDE)
+        halves = [replace(group, members=[group.members[n] for n in side]) for side in sides]
+        alarms += Comparison(halves).pairs[0].significant
+    row("Scores", f"Significant, of {TRIALS:,} trials")
+    row(f"{min(group.scores):.0f} to {max(group.scores):.0f}", f"{alarms / TRIALS:.1%}")
 
 
 def fly_alone(paths: list[str]) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """`plot`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,6 +15,7 @@ from studio.experiments.grouping import (
     compare_folders,
     groups_at,
     pooled,
+    unfolded,
 )
 from studio.experiments.results import METRICS
 from studio.gui.figures import comparison as charts
@@ -106,7 +106,7 @@ def _of_experiment(
         return experiment_grid(experiment, comparison, name).heatmap
     if find_name(metric, [EACH_SEED]):
         return charts.final_scores(comparison, charts.shown_groups(comparison))
-    comparison = comparison if fold else _unfolded(comparison)
+    comparison = comparison if fold else unfolded(comparison.listed)
     shown = charts.shown_groups(comparison)
     return _curves(comparison, shown, metric, by or "steps", smooth, list(METRICS))
 
@@ -116,7 +116,7 @@ def _of_folders(
 ) -> Figure:
     scores = find_name(metric, [EACH_SEED])
     comparison = compare_folders(paths, NEVER) if scores else pooled(groups_at(paths))
-    comparison = comparison if fold else _unfolded(comparison)
+    comparison = comparison if fold else unfolded(comparison.listed)
     shown = {group: colour for colour, group in enumerate(comparison.listed)}
     if scores:
         return charts.final_scores(comparison, shown)
@@ -139,14 +139,3 @@ def _curves(
         folder = comparison.listed[0].members[0].run.folder
         raise InputError(f"Cannot plot {folder}: it has no history yet.")
     return chart
-
-
-def _unfolded(comparison: Comparison) -> Comparison:
-    """A group for each run."""
-    return Comparison(
-        [
-            replace(group, members=[member], name=f"{group.label}, seed {member.seed}")
-            for group in comparison.listed
-            for member in group.members
-        ]
-    )

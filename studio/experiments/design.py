@@ -23,12 +23,14 @@ VARIANT = "variant"
 """What the named variants are called where they stand beside axes."""
 
 _METHOD = ("preset", "trainer")
+_STRUCTURAL = frozenset((*_METHOD, *FILE_KEYS, *Stop.model_fields))
 _NOT_RECIPE = frozenset((*Stop.model_fields, "seed"))
+_encode = json.JSONEncoder(sort_keys=True).encode
 
 
 def recipe(settings: Settings) -> str:
     """Equal for runs that differ only by seed and budget."""
-    return json.dumps({k: v for k, v in settings.items() if k not in _NOT_RECIPE}, sort_keys=True)
+    return _encode({k: v for k, v in settings.items() if k not in _NOT_RECIPE})
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,13 +165,23 @@ class Design:
             for name, own in (self.named or {"": {}}).items()
             for values in product(*axes.values())
         ]
-        known = [_keys_of(_layered(self.base, point, own)) for _, point, own in combinations]
-        anywhere = frozenset().union(*set(known))
+        # Variants of one family differ only in plain options, and are made from its first.
+        structural = [key for key in axes if key in _STRUCTURAL]
+        families = [(name, *(str(p[key]) for key in structural)) for name, p, _ in combinations]
+        examples = dict(zip(families, combinations, strict=True))
+        known = {f: _keys_of(_layered(self.base, p, own)) for f, (_, p, own) in examples.items()}
+        anywhere = frozenset().union(*known.values())
+        firsts: dict[tuple[str, ...], Variant] = {}
         variants: list[Variant] = []
         places: list[int] = []
         found: dict[Config, int] = {}
-        for (name, point, own), keys in zip(combinations, known, strict=True):
-            variant = self._variant(name, point, own, anywhere - keys)
+        for (name, point, own), family in zip(combinations, families, strict=True):
+            variant = None
+            if first := firsts.get(family):
+                plain = (k for k in point if k in known[family] and k not in (*own, *structural))
+                variant = _sibling(first, {key: point[key] for key in plain})
+            variant = variant or self._variant(name, point, own, anywhere - known[family])
+            firsts.setdefault(family, variant)
             places.append(found.setdefault(variant.config, len(variants)))
             if places[-1] == len(variants):
                 variants.append(variant)
@@ -207,6 +219,21 @@ class Design:
             raise InputError(
                 f"This experiment has {count:,} cells, and the limit is {MAX_CELLS:,}."
             )
+
+
+def _sibling(first: Variant, changes: Settings) -> Variant | None:
+    """Several times quicker than parsing every setting again. None if a value is refused."""
+    groups: dict[str, Any] = {}
+    for name in "run", "task", "options", "objective":
+        group = getattr(first.config, name)
+        if options := [option for option in group.declared() if option.key in changes]:
+            values = {key: getattr(group, key) for key in group.model_fields_set}
+            try:
+                values |= {option.key: option.read(changes[option.key]) for option in options}
+                groups[name] = group.model_validate(values)
+            except ValueError:
+                return None
+    return replace(first, config=replace(first.config, **groups), typed={**first.typed, **changes})
 
 
 def _without(settings: Settings, keys: Collection[str]) -> dict[str, Any]:

@@ -80,9 +80,14 @@ def pooled(groups: Iterable[Group], name: str = "", notes: Sequence[str] = ()) -
 
 
 def unfolded(groups: Iterable[Group]) -> Comparison:
-    """A group for each run, under the name that the list of runs gives it."""
+    """A group for each run. A cell goes by its variant and seed, and any other by its name."""
+
+    def name(group: Group, member: Member) -> str:
+        is_cell = group.label and is_experiment(member.run.folder.parent)
+        return f"{group.label}, seed {member.seed}" if is_cell else member.run.name
+
     alone = (
-        replace(group, members=[member], name=member.run.name)
+        replace(group, members=[member], name=name(group, member))
         for group in groups
         for member in group.members
     )

@@ -13,6 +13,7 @@ from time import monotonic
 from typing import Any
 
 from studio.errors import Halted, StudioError
+from studio.seeds import TEST_EPISODES
 from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.workers import Worker
@@ -43,6 +44,13 @@ class _Busy[Key]:
     key: Key
     due: float = inf
     error: str = ""
+
+
+class _Referee(GymEngine):
+    @property
+    def batch(self) -> int:
+        """A whole test at once, since each batch ends with many steps of its last few landers."""
+        return TEST_EPISODES * self.threads
 
 
 def run_tasks[Key](
@@ -114,7 +122,7 @@ def _serve(threads: int, line: Connection) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     with ExitStack() as engines, suppress(Halted, OSError):
-        gymnasium = cache(lambda: engines.enter_context(GymEngine(threads)))
+        gymnasium = cache(lambda: engines.enter_context(_Referee(threads)))
         while task := tasks.get():
             line.send(_run(task, gymnasium, halt, line))
 

@@ -37,7 +37,7 @@ MOST_PILOTS = 2000
 MOST_EPISODES = 100_000
 MOST_OF_ONE = 4  # files of a folder that holds one model and its scripts
 OPENING_SECONDS = 20.0
-FLYING_SECONDS = 60.0  # for each batch of episodes, of which Gymnasium needs four at most
+FLYING_SECONDS = 60.0  # for each batch of episodes, of which Gymnasium needs eight at most
 _NATIVE = (".genome", ".py")
 _CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
 

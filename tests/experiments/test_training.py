@@ -225,3 +225,18 @@ def test_a_bad_design_is_refused_before_anything_is_written(tmp_path, design, ca
     with pytest.raises(InputError, match=cause):
         Experiment.create(design, tmp_path / "sweep")
     assert not list(tmp_path.iterdir())
+
+
+def test_each_variant_is_the_config_that_its_settings_make_alone():
+    axes = {
+        "preset": ["ga", "dqn"],
+        "hidden": ["8x4", [3]],
+        "wind_power": ["0..5", 7],
+        "population": ["1,000", 6],
+        "fuel_weight": [0.5, 2],
+        "validate_every": [1, 3],
+        "iterations": [2, 3],
+    }
+    variants = Design(named={"": {}, "own": {"hidden": [9]}}).changed(axes=axes).variants
+    assert len(variants) == 3 * (32 + 16)
+    assert all(variant.config == make_config(variant.typed) for variant in variants)

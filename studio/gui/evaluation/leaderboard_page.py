@@ -60,7 +60,7 @@ class LeaderboardPage(Page[Standing]):
         self.secret = text_box("Secret phrase")
         self.secret.setPlaceholderText("Secret phrase")
         self.secret.setEchoMode(self.secret.EchoMode.PasswordEchoOnEdit)
-        self.secret.setFixedWidth(104)
+        self.secret.setFixedWidth(180)
         self.secret.setToolTip(
             tip("Optional. It picks seeds that nobody can have tuned to. No export reveals it.")
         )
@@ -94,7 +94,8 @@ class LeaderboardPage(Page[Standing]):
 
     def work(self, entrants: Callable[[], Sequence[Entrant]]) -> Work:
         world = _WORLDS[self.world.currentText()] or self.form_world
-        episodes, secret = self.episodes, self.secret.text().strip() or None
+        episodes = self.episodes
+        secret = (self.secret.text().strip() or None) if self.submissions else None
 
         def standings(halt: Halt) -> Iterator[tuple[Standing, float]]:
             reported = -inf
@@ -129,7 +130,7 @@ class LeaderboardPage(Page[Standing]):
         for button in self.export, self._race_export:
             button.setVisible(board.ended)
         if race := board.race:
-            self.race.show_race(race, board.conditions)
+            self.race.show_race(race)
 
     def _replay(self, row: int) -> None:
         """That pilot's worst episode."""

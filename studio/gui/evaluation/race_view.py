@@ -31,15 +31,16 @@ class RaceView(QWidget):
         self.leads.picked.connect(self._replay_nearest)
         side_by_side(self, self.summary, self.list, self.pairs, self.leads)
 
-    def show_race(self, race: Race, conditions: str) -> None:
+    def show_race(self, race: Race) -> None:
         self._race = race
         lead, (ours, theirs), winner = race.lead, race.episodes, race.winner
+        world = race.pilots[0].task.world_label or "standard world"
         pairs = zip(race.pilots, race.episodes, strict=True)
         means = [pilot.marked(signed(flown.returns.mean())) for pilot, flown in pairs]
         self.summary.tell(
             f"{winner.label} is better" if winner else "Too close to call",
             f"by {replace(lead, mean=abs(lead.mean))}" if winner else worded(lead),
-            conditions,
+            f"{lead.count:,} Gymnasium episodes, {world}",
             f"Pilot {means[0]}, rival {means[1]}; the pilot won {(race.leads > 0).mean():.0%}",
         )
         self.list.show_columns(

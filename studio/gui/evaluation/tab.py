@@ -289,8 +289,9 @@ class EvaluationTab(QWidget):
         self._versus.setVisible(self.page is not self.episodes_page and not of_class)
         self.pilot.setVisible(not of_class)
         self.rival.setVisible(ranking and not of_class)
-        for widget in board.folder, board.world, board.secret:
+        for widget in board.folder, board.world:
             widget.setVisible(ranking)
+        board.secret.setVisible(of_class)
         for control in self.grid_rival, self.robustness_page.axes:
             control.setVisible(self.page is self.robustness_page)
         self.world.setVisible(self.page is self.episodes_page)

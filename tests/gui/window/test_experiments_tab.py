@@ -193,6 +193,11 @@ def test_a_dropped_class_is_ranked_and_exported_without_its_secret(user, tmp_pat
     user.drop(folder)
     tab, page = user.workspace.evaluation, user.workspace.evaluation.leaderboard
     assert page.isVisible() and not tab.job.busy
+    submissions = page.submissions
+    for entrants in (), submissions:
+        tab.take_class(entrants)
+        user.qtbot.wait(20)
+        assert user.window.minimumSizeHint().width() <= 1280
     user.type(page.secret, "blue heron")
     tab.count.setValue(4)
     user.answer(lambda box: next(b for b in box.buttons() if b.text() == "Run it").click())
