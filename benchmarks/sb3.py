@@ -76,16 +76,17 @@ def _solve(engine: str, seed: int) -> dict[str, float]:
 
     model.learn(MOST_STEPS, unsolved)
     seconds = time() - float(os.environ["LAUNCHED"])
-    return {"seconds": seconds, "steps": model.num_timesteps, "score": _test(model)}
+    scores = {"sampled": _test(model, greedy=False), "greedy": _test(model, greedy=True)}
+    return {"seconds": seconds, "steps": model.num_timesteps} | scores
 
 
-def _test(model: Any) -> float:
+def _test(model: Any, *, greedy: bool) -> float:
     import gymnasium
 
     envs = gymnasium.make_vec("LunarLander-v3", 100)
     observations, returns, flying = envs.reset(seed=10**6)[0], np.zeros(100), np.ones(100, bool)
     while flying.any():
-        actions = model.predict(model.env.normalize_obs(observations), deterministic=True)[0]
+        actions = model.predict(model.env.normalize_obs(observations), deterministic=greedy)[0]
         observations, rewards, ended, timed_out, _ = envs.step(actions)
         returns += rewards * flying
         flying &= ~(ended | timed_out)
@@ -93,14 +94,14 @@ def _test(model: Any) -> float:
 
 
 def sb3() -> None:
-    """Seconds from launch until SB3's PPO averages 220 in training, on seeds 0 to 2."""
+    """Seconds from launch until SB3's PPO averages 220 in training, on seeds 0 to 4."""
     runs: dict[str, list[dict[str, float]]] = {"make_sb3_vec": [], "EnvPool": []}
-    for seed in range(3):
+    for seed in range(5):
         for engine, results in runs.items():
             results.append(call(_solve, engine, seed).result)
-    row("Engine", "Seconds", "Million steps", "Gymnasium score")
+    row("Engine", "Seconds", "Million steps", "Gymnasium score, sampled", "Greedy")
     for engine, results in runs.items():
-        seconds, steps, scores = ([each[key] for each in results] for key in results[0])
-        row(engine, spread(seconds), spread([n / 1e6 for n in steps], 2), spread(scores))
+        seconds, steps, *scores = ([each[key] for each in results] for key in results[0])
+        row(engine, spread(seconds), spread([n / 1e6 for n in steps], 2), *map(spread, scores))
     ours, theirs = (median(each["seconds"] for each in results) for results in runs.values())
     print(f"The fast engine takes {ours / theirs:.0%} of EnvPool's time.")

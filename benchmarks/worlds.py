@@ -1,13 +1,18 @@
 """Pilots for mixes of worlds and for faults: their scores, the engines' agreement, and the cost."""
 
+from itertools import product
 from statistics import median
+from typing import Any
 
 import numpy as np
 
 from benchmarks.measure import command, row, scratch, spread
+from studio.lab import session
+from studio.lab.config import make_config
 from studio.lab.evaluation import Estimate, evaluate
 from studio.lab.pilots import open_pilot
 from studio.lab.robustness import Grid
+from studio.lab.setup import create_run
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine
 from studio.task import Task
@@ -33,12 +38,12 @@ def weather() -> None:
         ]
         figures = [spread([*each]) for each in zip(*map(grid_figures, outs), strict=True)]
         row("Five runs", *figures, spread([run.seconds for run in runs]))
-    for name in "all-weather", "all-weather-discrete", "es", "es-discrete":
+    for name in "all-weather", "all-weather-discrete":
         row(name, *(f"{figure:.1f}" for figure in grid_figures(name)), "")
 
 
 def faults() -> None:
-    """`all-weather` trained for one fault in the standard world, and `es`, over 1,000 episodes."""
+    """`all-weather` under one fault alone, then 1,000 Gymnasium episodes."""
     row("Fault", "Trained for it", "Bundled es", "Seconds")
     for key, value in FAULTS.items():
         fault = f"--{key.replace('_', '-')}={value}"
@@ -77,16 +82,16 @@ def agreement() -> None:
 
 def ranges() -> None:
     """Steps a second of `ga` in one windy world, on ranges and under faults: medians of three."""
-    worlds = {
-        "One windy world": ["--wind"],
-        "Ranges": ["--gravity=-11.9..-4", "--wind-power=0..20", "--turbulence=0..2"],
-        "Wind and sensor noise": ["--wind", "--sensor-noise=0.05"],
-        "Wind and engine failure": ["--wind", "--engine-failure=0.2"],
+    worlds: dict[str, dict[str, Any]] = {
+        "One windy world": {},
+        "Ranges": Grid().mix("continuous").model_dump(),
+        **{f"Wind and {key.replace('_', ' ')}": {key: value} for key, value in FAULTS.items()},
     }
     rates: dict[str, list[float]] = {name: [] for name in worlds}
-    for seed in range(3):
-        for name, flags in worlds.items():
-            result = command("train", *flags, f"--seed={seed}", "--steps=15000000", "--json").result
-            rates[name].append(result["steps"] / result["train_seconds"])
+    with scratch() as folder:
+        for seed, name in product(range(3), worlds):
+            config = make_config({"wind": True, "seed": seed, "steps": 10**7}, worlds[name])
+            *_, last = session.train(create_run(config, folder / f"{name} {seed}"))
+            rates[name].append(last.progress.steps / last.progress.seconds)
     for name, each in rates.items():
         row(name, f"{median(each):,.0f}", f"{median(each) / median(rates['One windy world']):.0%}")

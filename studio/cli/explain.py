@@ -35,6 +35,8 @@ def explain(
     wind: flags.Wind = None,
     wind_power: flags.WindPower = None,
     turbulence: flags.Turbulence = None,
+    sensor_noise: flags.SensorNoise = None,
+    engine_failure: flags.EngineFailure = None,
     as_json: flags.Json = False,
 ) -> None:
     """Say how one of a pilot's Gymnasium flights ended, and where its points came from."""

@@ -74,7 +74,7 @@ TRAINING = ("preset", "trainer", "reward", "actions", "engine", "seed", *WORLD, 
 
 def given(parameters: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     """Those of these flags that were used, as settings."""
-    return {key: parameters[key] for key in keys if parameters.get(key) is not None}
+    return {key: parameters[key] for key in keys if parameters[key] is not None}
 
 
 def assigned(flag: str, assignments: list[str] | None) -> dict[str, str]:

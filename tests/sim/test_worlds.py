@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import studio
 from studio.errors import InputError
 from studio.formats.genome import dump_genome, parse_genome
+from studio.lab.pilots import open_pilot
 from studio.lab.robustness import Grid
 from studio.objective import flight_terms
 from studio.pilot import Pilot
@@ -146,3 +147,16 @@ def test_a_genome_keeps_its_world_in_the_oldest_format_that_holds_it(task, versi
 
 def test_a_grids_mix_spans_its_cells():
     assert Grid().mix("continuous") == MIX
+
+
+@pytest.mark.parametrize(
+    ("name", "fair"), [("all-weather", "es"), ("all-weather-discrete", "es-discrete")]
+)
+def test_the_bundled_all_weather_pilots_solve_the_world_that_others_fail(fast, name, fair):
+    pilot, seeds = open_pilot(name), np.arange(200)
+    assert pilot.task == MIX.changed(actions=pilot.task.actions)
+    worst = pilot.task.changed(gravity=-11.9, wind_power=20, turbulence=2)
+    ours, theirs = (
+        fast.score(worst, open_pilot(n).policy, seeds).returns.mean() for n in (name, fair)
+    )
+    assert ours > 200 > theirs

@@ -10,7 +10,7 @@ from studio.gui.figures.record import shown
 from studio.gui.training.range_slider import RangeSlider
 from studio.gui.widgets import Choice, label, text_box, tip
 from studio.options import Option
-from studio.ranges import Range, as_ranged, ends
+from studio.ranges import as_ranged, ends
 from studio.typed import is_off, unmistakable
 
 
@@ -74,13 +74,15 @@ class Field:
             self.input.setCurrentText(str(value))
         elif isinstance(self.input, QLineEdit):
             text = unmistakable(value) if isinstance(value, float) else shown(value)
+            if self.slider:  # Files have -9..-4, which is hard on the eye.
+                text = text.replace("..", " to ")
             self.input.setText("" if is_off(value) else text)
             self.input.setCursorPosition(0)
         self.input.blockSignals(False)
         self._move_slider()
 
     def _take_ends(self, low: float, high: float) -> None:
-        self.show(low if low == high else str(Range(low, high)))
+        self.show(as_ranged((low, high)))
 
     def _move_slider(self) -> None:
         """Text that is not yet a range leaves it where it was."""
