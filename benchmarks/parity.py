@@ -34,6 +34,9 @@ TRAININGS = [
     {"preset": "q-rbf", "episodes": 4000},
     {"preset": "q-table"},
     {"preset": "dqn", "episodes": 2000},
+    {"preset": "ppo", "iterations": 120},
+    {"preset": "ppo", "iterations": 120, "actions": "discrete"},
+    {"preset": "sac", "episodes": 1000},
 ]
 
 

@@ -3,21 +3,21 @@
 from pathlib import Path
 
 from benchmarks.measure import assignments, command, row, scratch, spread
-from studio.lab.config import make_config
 
 FIGURES = Path("build/studies")
 SEEDS = 3
 
 # Each step keeps the ones before it. Together they turn q-rbf-classic into q-rbf.
-STEPS = {
-    "q-rbf-classic": (),
-    "+ unscaled leg flags": ("scale_flags",),
-    "+ wider kernels": ("kernel_gammas",),
-    "+ a longer horizon": ("discount",),
-    "+ fading exploration": ("epsilon", "epsilon_decay"),
-    "+ a larger step": ("learning_rate",),
-    "+ optimism": ("optimism",),
-    "+ averaging": ("averaging",),
+STEPS: dict[str, dict[str, object]] = {
+    "q-rbf-classic": {},
+    "+ unscaled leg flags": {"scale_flags": False},
+    "+ wider kernels": {"kernel_gammas": [0.05, 0.2, 1.0, 4.0]},
+    "+ a longer horizon": {"discount": 0.995},
+    "+ fading exploration": {"epsilon": 0.2, "epsilon_decay": 0.997},
+    "+ a larger step": {"learning_rate": 0.15},
+    "+ optimism": {"optimism": 200.0},
+    "+ averaging": {"averaging": 0.8},
+    "+ less of each, for speed": {"features": 128, "epsilon": 0.05, "averaging": 0.6},
 }
 
 
@@ -63,10 +63,10 @@ def curves() -> None:
 
 def ablation() -> None:
     """From q-rbf-classic to q-rbf, a change at a time, at 2,000 episodes."""
-    tuned, changes = make_config({"preset": "q-rbf"}).settings(), {}
+    changes: dict[str, object] = {}
     row("Step", "Sets", "Last 100, exploring", "Champion")
-    for step, keys in STEPS.items():
-        changes |= (new := {key: tuned[key] for key in keys})
+    for step, new in STEPS.items():
+        changes |= new
         flags = "--preset=q-rbf-classic", "--episodes=2000", *assignments(**changes)
         row(step, ", ".join(f"`{key} = {value}`" for key, value in new.items()), *_seeds(*flags))
 

@@ -111,8 +111,7 @@ def evaluate(
     halt: Halt = NEVER,
 ) -> Episodes:
     """With its defaults and a `GymEngine`, this is the test."""
-    return Episodes.joined(
-        list(
-            evaluate_in_parts(engine, policy, task, episodes, first_seed, sample=sample, halt=halt)
-        )
-    )
+    if not sample:  # In one part, since each part waits for its longest episode.
+        return engine.score(task, policy, checked_seeds(episodes, first_seed), halt=halt)
+    parts = evaluate_in_parts(engine, policy, task, episodes, first_seed, sample=True, halt=halt)
+    return Episodes.joined(list(parts))

@@ -61,7 +61,7 @@ class PPOOptions(TrainerOptions):
         0.003, "Learning rate", "Adam's step size, for both networks.", main=True, gt=0, le=10
     )
     rate_half_life: float | None = option(
-        50,
+        80,
         "Rate half-life",
         "Iterations in which the learning rate halves, down to a thirty-second. Without one, the "
         "rate stays constant.",
@@ -84,9 +84,9 @@ class PPOOptions(TrainerOptions):
         ge=0,
         le=10,
     )
-    discount: float = discount_option(0.995)
+    discount: float = discount_option(0.999)
     gae_lambda: float = option(
-        0.95,
+        0.97,
         "GAE lambda",
         "How far an advantage trusts the rewards that followed (1) rather than the critic (0).",
         ge=0,

@@ -73,14 +73,14 @@ CATCHING_UP = 5000  # updates that new critics take before a trained actor heeds
 
 
 class SACOptions(TrainerOptions):
-    hidden: LayerSizes = hidden_option((64, 64))
+    hidden: LayerSizes = hidden_option((32, 32))
     critic_hidden: LayerSizes = critic_option((64, 64))
     discount: float = discount_option(0.995)
     learning_rate: float = option(
-        0.001, "Learning rate", "Adam's step size, for all that learns.", main=True, gt=0, le=10
+        0.003, "Learning rate", "Adam's step size, for all that learns.", main=True, gt=0, le=10
     )
     rate_half_life: float | None = option(
-        1500,
+        700,
         "Rate half-life",
         "Episodes in which the learning rate halves, down to a sixteenth. Without one, the rate "
         "stays constant.",
@@ -105,15 +105,15 @@ class SACOptions(TrainerOptions):
     landers: int = option(
         16, "Landers", "Episodes flown side by side in each block.", ge=1, le=1000
     )
-    n_step: int = n_step_option(5)
+    n_step: int = n_step_option(10)
     batch_size: int = option(64, "Batch size", "Transitions in each update.", ge=1, le=4096)
     update_every: int = option(
-        4, "Update every", "Environment steps between updates.", ge=1, le=1000
+        8, "Update every", "Environment steps between updates.", ge=1, le=1000
     )
     buffer_size: int = buffer_size_option(300_000)
     warm_up: int = warm_up_option(2000)
     target_rate: float = option(
-        0.01,
+        0.02,
         "Target rate",
         "The share of the way that each target critic moves toward its learner at each update.",
         gt=0,

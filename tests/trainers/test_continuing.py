@@ -8,7 +8,7 @@ from studio.lab.pilots import open_pilot
 from studio.lab.setup import create_run, make_trainer
 from studio.trainers import TRAINERS
 
-PILOTS = {"continuous": ["es"], "discrete": ["es-discrete", "dqn"]}
+PILOTS = {"continuous": ["es", "ppo", "sac"], "discrete": ["es-discrete", "dqn"]}
 PAIRS = [
     (name, lander, pilot)
     for name, trainer in TRAINERS.items()
