@@ -4,6 +4,7 @@ import argparse
 from time import perf_counter
 
 from benchmarks import (
+    evolution,
     experiments,
     features,
     kills,
@@ -19,8 +20,8 @@ from benchmarks import (
     window,
     worlds,
 )
+from studio.halt import Halt
 from studio.lab.warmup import compile_everything
-from studio.sim.engine import Halt
 
 USUAL = {
     "steps": peers.steps,
@@ -35,6 +36,7 @@ USUAL = {
     "features": features.features,
     "launch": window.launches,
     "frames": window.frames,
+    "explaining": window.explaining,
     "redraw": window.redraws,
     "large": experiments.large,
     "marking": experiments.marking,
@@ -51,6 +53,8 @@ SLOW = {
     "faults": worlds.faults,
     "sb3": sb3.sb3,
     "libraries": learners.libraries,
+    "evolution": evolution.libraries,
+    "archive": evolution.archive,
     "release": learners.release,
     "cores": experiments.cores,
     "kills": kills.kills,

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from studio.halt import Halt
 from studio.objective import RewardModel
 from studio.policy import NetworkPolicy
 from studio.seeds import Seeds
-from studio.sim.engine import Flyer, Halt
+from studio.sim.engine import Flyer
 from studio.sim.fast.engine import FastEngine
 from studio.task import Array, Episodes, Outcome, Task
 

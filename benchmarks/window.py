@@ -40,6 +40,9 @@ def open_window() -> Any:
 
     if cause := obstacle():
         sys.exit(cause)
+    from studio.lab.warmup import start_compiling
+
+    start_compiling()
     from studio.gui.app import show_window
 
     window = show_window([])
@@ -70,18 +73,18 @@ def endless(preset: str, engine: str = "fast") -> Any:
 
 
 def launch() -> dict[str, float]:
+    """Start is pressed as soon as the window shows."""
     window, launched = open_window(), float(os.environ["LAUNCHED"])
     from PySide6.QtCore import QTimer
 
-    from studio.lab.warmup import is_compiled
-
+    workspace = window.workspace
     figures, ticks, timer = {"window": time.time() - launched}, [time.perf_counter()], QTimer()
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start(10)
+    workspace.controls.button.click()
     milestones = {
-        "flight": lambda: window.workspace.player.playlist.recording,
-        "score": lambda: window.workspace.selection.score,
-        "compiled": lambda: is_compiled("training"),
+        "flight": lambda: workspace.player.playlist.recording,
+        "generation": lambda: workspace.training.progress.iteration,
     }
     while waiting := [name for name in milestones if name not in figures]:
         wait(0.05)

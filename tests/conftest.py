@@ -36,8 +36,8 @@ def data_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     """Compile before any test starts waiting on a clock."""
+    from studio.halt import Halt
     from studio.lab.warmup import compile_everything
-    from studio.sim.engine import Halt
 
     compile_everything(Halt())
 

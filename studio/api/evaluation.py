@@ -10,6 +10,7 @@ import numpy as np
 from studio import consent
 from studio.api.display import html_card, returns_svg
 from studio.errors import InputError
+from studio.halt import NEVER
 from studio.lab.evaluation import Estimate, checked_seeds, evaluate_in_parts
 from studio.lab.pilots import locate, open_pilot
 from studio.lab.setup import make_engine
@@ -18,7 +19,7 @@ from studio.pilot import Pilot
 from studio.policy import Policy
 from studio.progress_bar import progress_bar
 from studio.seeds import TEST_EPISODES
-from studio.sim.engine import NEVER, chooser
+from studio.sim.engine import chooser
 from studio.task import Array, Episodes, Outcome, Task
 from studio.typed import check_name
 from studio.usercode.pilots import FunctionPolicy

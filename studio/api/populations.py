@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from studio.errors import InputError
+from studio.halt import NEVER
 from studio.lab.warmup import ensure_compiled
 from studio.network import Shape, frozen
 from studio.policy import NetworkPolicy, Population
-from studio.sim.engine import NEVER
 from studio.sim.fast.engine import FastEngine
 from studio.task import Array, Task
 from studio.trainers.evolution import EvolutionOptions

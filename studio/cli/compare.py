@@ -15,8 +15,8 @@ from studio.experiments.grouping import compare_experiment, compare_folders
 from studio.experiments.summaries import summary_text, table_bytes
 from studio.experiments.tables import check_format
 from studio.files import write_file
+from studio.halt import NEVER
 from studio.lab.exports import check_export
-from studio.sim.engine import NEVER
 
 
 def compare(

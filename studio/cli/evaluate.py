@@ -8,13 +8,13 @@ from studio.cli import flags
 from studio.cli.grid import grid_fields, grid_text
 from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first, report
+from studio.halt import NEVER
 from studio.lab.evaluation import Estimate, evaluate_in_parts
 from studio.lab.robustness import Grid, survey
 from studio.lab.setup import make_engine
 from studio.pilot import Pilot
 from studio.progress_bar import progress_bar
 from studio.seeds import TEST_EPISODES
-from studio.sim.engine import NEVER
 from studio.task import Episodes, Outcome
 
 

@@ -13,11 +13,11 @@ from studio.cli.terminal import compile_first, report
 from studio.explanation.flight import Explanation
 from studio.gui.explain.figures import flight_chart
 from studio.gui.plots.style import Style, check_format
+from studio.halt import NEVER
 from studio.lab.evaluation import MAX_SEED
 from studio.lab.exports import check_export
 from studio.lab.pilots import locate
 from studio.render.colours import DARK, LIGHT
-from studio.sim.engine import NEVER
 from studio.sim.gym_engine import GymEngine
 from studio.sim.recording import record
 

@@ -26,10 +26,10 @@ from studio.gui.figures.record import Record
 from studio.gui.plots.edits import Edits, edited, read_range
 from studio.gui.plots.figure import Figure
 from studio.gui.plots.style import Style, check_format
+from studio.halt import NEVER
 from studio.lab.exports import check_export
 from studio.lab.run import Run
 from studio.render.colours import DARK, LIGHT
-from studio.sim.engine import NEVER
 from studio.typed import check_name, find_name
 
 EACH_SEED, EACH_EPISODE = "seeds", "test"

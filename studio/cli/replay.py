@@ -12,6 +12,7 @@ from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first
 from studio.ending import ending_of
 from studio.errors import InputError
+from studio.halt import NEVER
 from studio.lab.evaluation import MAX_SEED
 from studio.lab.exports import check_export
 from studio.lab.pilots import locate
@@ -19,7 +20,6 @@ from studio.progress_bar import progress_bar
 from studio.render.colours import THEMES
 from studio.render.panel import Panel
 from studio.render.video import check_video, write_video
-from studio.sim.engine import NEVER
 from studio.sim.gym_engine import GymEngine
 from studio.sim.recording import record
 

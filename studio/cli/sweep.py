@@ -15,8 +15,8 @@ from studio.experiments.grouping import compare_experiment
 from studio.experiments.labels import duration
 from studio.experiments.summaries import summary_text
 from studio.experiments.training import train_experiment
+from studio.halt import Halt
 from studio.progress_bar import progress_bar
-from studio.sim.engine import Halt
 from studio.typed import split_axis
 
 Cluster = Annotated[

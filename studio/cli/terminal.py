@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
+from studio.halt import Halt
 from studio.lab.warmup import Job, compile_status, ensure_compiled, is_compiled
 from studio.progress_bar import progress_bar
-from studio.sim.engine import Halt
 
 
 def say(text: str) -> None:

@@ -9,6 +9,7 @@ import typer
 from studio.cli import flags
 from studio.cli.terminal import compile_first, halt_on_interrupt, paused, report, say
 from studio.errors import Halted
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.budget import Settings
 from studio.lab.config import make_config, read_config
@@ -16,7 +17,6 @@ from studio.lab.events import Iterated, Started, Stopped
 from studio.lab.run import Run
 from studio.lab.setup import create_run, make_trainer
 from studio.progress_bar import progress_bar
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.task import SOLVED
 

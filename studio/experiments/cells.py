@@ -8,12 +8,12 @@ from time import monotonic
 
 from studio import consent
 from studio.experiments.results import Result, measure
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.config import FILE_KEYS, Config
 from studio.lab.events import Iterated
 from studio.lab.run import Run, is_run
 from studio.lab.setup import create_run
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.usercode.source import Source, read_code
 

@@ -22,12 +22,12 @@ from studio.experiments.experiment import Cell
 from studio.experiments.pool import Ended
 from studio.experiments.results import Result
 from studio.files import explained, write_file
+from studio.halt import Halt
 from studio.lab.budget import Stop
 from studio.lab.config import FILE_KEYS
 from studio.lab.folders import locked
 from studio.lab.own_code import paths_of
 from studio.lab.run import CHECKPOINTS, Run
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 
 STINT_SECONDS = 20.0

@@ -14,6 +14,7 @@ from studio.experiments.comparison import Comparison, Group, Member
 from studio.experiments.experiment import Experiment, is_experiment
 from studio.experiments.labels import counted
 from studio.experiments.results import measure
+from studio.halt import Halt
 from studio.lab.budget import Settings, without_budget
 from studio.lab.config import FILE_KEYS
 from studio.lab.evaluation import evaluate
@@ -22,7 +23,6 @@ from studio.lab.session import score_champion
 from studio.lab.tables import Columns
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.task import Episodes
 

@@ -13,8 +13,8 @@ from time import monotonic
 from typing import Any
 
 from studio.errors import Halted, StudioError
+from studio.halt import Halt
 from studio.seeds import TEST_EPISODES
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.workers import Worker
 

@@ -13,10 +13,11 @@ from studio.experiments.experiment import is_experiment
 from studio.experiments.pool import Ended, run_tasks
 from studio.experiments.training import Status, train_experiment
 from studio.files import data_folder, explained, write_file
+from studio.halt import Halt
 from studio.lab.own_code import paths_of
 from studio.lab.run import Run, is_run
 from studio.lab.warmup import ensure_compiled
-from studio.sim.engine import Halt, all_cores
+from studio.sim.engine import all_cores
 
 
 @dataclass(frozen=True, eq=False)

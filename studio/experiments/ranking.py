@@ -21,6 +21,7 @@ from studio.experiments.pool import Deadline, Ended, run_tasks
 from studio.experiments.summaries import NOTHING, figure
 from studio.experiments.tables import Rows, Table
 from studio.files import explained
+from studio.halt import Halt
 from studio.lab.evaluation import Estimate
 from studio.lab.names import display_name
 from studio.lab.pilots import FILE_SUFFIXES, bundled_pilots, is_companion, locate, open_pilot
@@ -28,7 +29,7 @@ from studio.lab.run import is_run
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.seeds import FIRST_VALIDATION, Seeds
-from studio.sim.engine import Halt, all_cores
+from studio.sim.engine import all_cores
 from studio.sim.gym_engine import GymEngine
 from studio.task import Array, Episodes, Task
 from studio.typed import find_name

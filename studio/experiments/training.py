@@ -24,12 +24,13 @@ from studio.experiments.records import (
     stop_of,
 )
 from studio.experiments.results import Result, rows_within
+from studio.halt import Halt
 from studio.lab.folders import locked
 from studio.lab.own_code import paths_of
 from studio.lab.run import is_run
 from studio.lab.tables import Columns
 from studio.lab.warmup import ensure_compiled
-from studio.sim.engine import Halt, all_cores
+from studio.sim.engine import all_cores
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from studio.ending import Cause, ending_of
+from studio.halt import Halt
 from studio.pilot import Pilot
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Engine
 from studio.sim.recording import record
 from studio.task import Episodes, Outcome
 

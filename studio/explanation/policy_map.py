@@ -6,9 +6,10 @@ from time import perf_counter, thread_time
 import numpy as np
 
 from studio.explanation.values import state_values
+from studio.halt import NEVER, Halt
 from studio.pilot import Pilot
 from studio.seeds import FIRST_VALIDATION
-from studio.sim.engine import NEVER, Engine, Fleet, Halt, chooser
+from studio.sim.engine import Engine, Fleet, chooser
 from studio.task import OBSERVATIONS, Array, Flight
 from studio.usercode.pilots import CodePolicy
 

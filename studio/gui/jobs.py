@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QThread, Signal, Slot
 
 from studio.errors import Halted, StudioError
 from studio.gui.error_log import unexpected
-from studio.sim.engine import Halt
+from studio.halt import Halt
 
 type Work = Callable[[Halt], object]
 """A function, or a generator function that yields its progress. It must never touch a widget."""

@@ -17,6 +17,7 @@ from studio.gui.figures.record import Record, shown, with_world
 from studio.gui.plots.export import Style, svg_bytes
 from studio.gui.plots.figure import Figure
 from studio.gui.training.timeline import moment
+from studio.halt import Halt
 from studio.lab.config import dump_settings
 from studio.lab.evaluation import Estimate, evaluate
 from studio.lab.robustness import Grid, Survey, survey
@@ -24,7 +25,6 @@ from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.render.colours import DARK
 from studio.render.video import landing_gif
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.sim.recording import record as record_flights
 from studio.task import SOLVED, Episodes, Flight

@@ -16,12 +16,12 @@ from studio.gui.jobs import Job, shutdown_all
 from studio.gui.theme import apply_theme
 from studio.gui.widgets import label
 from studio.gui.workspace import Workspace
+from studio.halt import Halt
 from studio.lab.config import DEFAULT_PRESET
 from studio.lab.pilots import bundled_pilots
 from studio.lab.run import is_run
 from studio.lab.warmup import compile_everything
 from studio.render.colours import DARK, LIGHT, THEMES
-from studio.sim.engine import Halt
 
 TITLE = "Lander Studio"
 _MESSAGE_MS = 10_000

@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 
 from studio.errors import InputError
+from studio.halt import NEVER, Halt
 from studio.policy import Policy
 from studio.seeds import FIRST_VALIDATION, TEST_EPISODES, Purpose, Seeds, generator
-from studio.sim.engine import NEVER, Engine, Halt
+from studio.sim.engine import Engine
 from studio.task import MAX_STEPS, Array, Episodes, Task
 
 MAX_EPISODES = 1_000_000

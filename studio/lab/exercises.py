@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from studio.halt import NEVER, Halt
 from studio.network import Shape
 from studio.objective import RewardModel, flight_terms
 from studio.policy import NetworkPolicy, Table
 from studio.seeds import Seeds
-from studio.sim.engine import NEVER, Engine, Fleet, Halt
+from studio.sim.engine import Engine, Fleet
 from studio.sim.simulator import Simulator
 from studio.task import Array, Flight, Outcome, Task
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from studio.formats.contents import Candidate
 from studio.formats.foreign import damage_explained
 from studio.formats.reading import Reading, Unclear, differences
+from studio.halt import Halt
 from studio.policy import NetworkPolicy
 from studio.seeds import validation_seeds
-from studio.sim.engine import Halt
 from studio.task import Outcome, Task
 
 RELIABLY, MOSTLY, SELDOM = 0.8, 0.7, 0.5  # shares of flights that land

@@ -9,6 +9,7 @@ from typing import Any
 
 from studio.errors import Halted, StudioError
 from studio.files import explained
+from studio.halt import Halt
 from studio.lab.budget import Stop
 from studio.lab.checkpoint import Champion, Checkpoint
 from studio.lab.config import FILE_KEYS, Config
@@ -22,7 +23,7 @@ from studio.lab.validation import challenge, clears
 from studio.objective import RewardFunction
 from studio.pilot import Pilot
 from studio.policy import Policy
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Engine
 from studio.sim.simulator import Simulator
 from studio.task import Episodes
 from studio.trainers.base import Generation, Trainer

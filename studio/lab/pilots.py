@@ -15,12 +15,11 @@ from studio.formats.limits import read_file
 from studio.formats.reading import Reading, Unclear
 from studio.formats.refusals import TENSORFLOW
 from studio.genome_file import KEY, SUFFIX
-from studio.halt import NEVER
+from studio.halt import NEVER, Halt
 from studio.lab.names import CHAMPION, display_name
 from studio.lab.run import Run, is_run
 from studio.pilot import Pilot
 from studio.policy import Policy
-from studio.sim.engine import Halt
 from studio.task import Task
 from studio.typed import find_name
 from studio.usercode.pilots import CodePolicy

@@ -9,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 
 from studio.errors import InputError
+from studio.halt import NEVER, Halt
 from studio.lab.evaluation import Estimate, evaluate
 from studio.pilot import Pilot
 from studio.ranges import Range
 from studio.seeds import TEST_EPISODES
-from studio.sim.engine import NEVER, Engine, Halt
+from studio.sim.engine import Engine
 from studio.task import Array, Episodes, Task
 from studio.typed import as_key, check_name
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from studio.errors import Halted, StudioError
+from studio.halt import NEVER, Halt
 from studio.lab.budget import Settings
 from studio.lab.evaluation import evaluate
 from studio.lab.events import Event, Stopped
@@ -17,7 +18,6 @@ from studio.lab.run import Run, Score
 from studio.lab.setup import make_engine, make_trainer
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
-from studio.sim.engine import NEVER, Halt
 from studio.sim.gym_engine import GymEngine
 from studio.usercode.host import Host, Watchdog
 

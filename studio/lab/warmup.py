@@ -15,10 +15,11 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
+from studio.halt import Halt
 from studio.kernels.cache_key import marks_folder
 from studio.lab import exercises
 from studio.lab.config import Config
-from studio.sim.engine import Halt, all_cores
+from studio.sim.engine import all_cores
 from studio.trainers import TRAINERS
 from studio.workers import Worker, exit_on_hang_up
 

@@ -14,11 +14,11 @@ from PIL import Image, ImageChops
 
 from studio.errors import InputError, StudioError
 from studio.files import replacing, write_file
+from studio.halt import Halt
 from studio.render.camera import Size
 from studio.render.colours import Colours
 from studio.render.panel import Panel, duration
 from studio.render.scene import Scene
-from studio.sim.engine import Halt
 from studio.task import STEPS_PER_SECOND, Flight
 
 SIZES = {".gif": (768, 432), ".mp4": (1280, 720)}

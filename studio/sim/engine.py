@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 
 from studio.errors import InputError
-from studio.halt import NEVER as NEVER
-from studio.halt import Halt as Halt
+from studio.halt import NEVER, Halt
 from studio.kernels import totals
 from studio.objective import STANDARD, Objective, RewardFunction, RewardModel
 from studio.policy import INPUTS, Policy, Population

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from studio.errors import Halted, StudioError
+from studio.halt import NEVER, Halt
 from studio.objective import RewardModel
 from studio.policy import INPUTS
 from studio.seeds import Seeds
-from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, chooser
+from studio.sim.engine import Engine, Fleet, Flyer, chooser
 from studio.sim.gym_worker import serve
 from studio.task import Array, Episodes, Outcome, Task
 from studio.workers import Worker

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from studio.halt import NEVER, Halt
 from studio.seeds import Seeds
-from studio.sim.engine import NEVER, Engine, Flyer, Halt, checked_members, chooser
+from studio.sim.engine import Engine, Flyer, checked_members, chooser
 from studio.task import Array, Flight, Outcome, Task
 
 

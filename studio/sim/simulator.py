@@ -9,9 +9,10 @@ from functools import partial
 
 import numpy as np
 
+from studio.halt import NEVER, Halt
 from studio.objective import STANDARD, Objective, RewardFunction
 from studio.seeds import Seeds
-from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt
+from studio.sim.engine import Engine, Fleet, Flyer
 from studio.task import Array, Episodes, Task
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from studio.halt import Halt
 from studio.kernels import maths
 from studio.kernels.adam import adam_step
 from studio.kernels.backprop import DELTAS, VALUES, backward, first_output, transpose
@@ -22,7 +23,6 @@ from studio.options import LayerSizes, option
 from studio.policy import INPUTS, GaussianPolicy, Policy
 from studio.policy.stochastic import MAX_LOG_STD, MIN_LOG_STD
 from studio.seeds import Purpose, generator, training_seeds
-from studio.sim.engine import Halt
 from studio.sim.simulator import Simulator
 from studio.task import MAX_STEPS, Array
 from studio.trainers.base import Curve, State, Step, Trainer, TrainerOptions

@@ -9,10 +9,10 @@ from studio.errors import InputError
 from studio.experiments import ranking
 from studio.experiments.pages import leaderboard_bytes
 from studio.experiments.pool import Deadline, Ended, run_tasks
+from studio.halt import NEVER
 from studio.lab.evaluation import evaluate
 from studio.lab.pilots import bundled_pilots, open_pilot
 from studio.seeds import FIRST_VALIDATION
-from studio.sim.engine import NEVER
 from studio.task import Task
 
 

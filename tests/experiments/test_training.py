@@ -14,12 +14,12 @@ from studio.experiments.design import Design, read_design, ready_designs
 from studio.experiments.experiment import Experiment
 from studio.experiments.grouping import compare_experiment, compare_folders
 from studio.experiments.training import train_experiment
+from studio.halt import NEVER, Halt
 from studio.lab import session
 from studio.lab.config import dump_settings, make_config
 from studio.lab.pilots import bundled_pilots, open_pilot
 from studio.lab.run import ANCESTOR
 from studio.lab.setup import create_run, make_trainer
-from studio.sim.engine import NEVER, Halt
 from studio.sim.simulator import Simulator
 
 

@@ -11,12 +11,12 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from studio.errors import InputError
 from studio.formats.genome import parse_genome, save_genome
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.exports import check_export
 from studio.lab.pilots import open_pilot
 from studio.lab.run import CHAMPIONS, CHECKPOINTS, EARLIER, is_run
 from studio.lab.setup import create_run
-from studio.sim.engine import Halt
 
 EDITS = [("wind", "true"), ("seed", "9"), ("gravity", "-5"), ("hidden", "[3]"), ("bins", "3")]
 EDITS += [("iterations", "2"), ("iterations", "11"), ("iterations", '"many'), ("fuel_weight", "2")]

@@ -3,11 +3,11 @@
 import pytest
 
 from studio.errors import InputError
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.config import make_config, read_config
 from studio.lab.events import Started
 from studio.lab.setup import create_run
-from studio.sim.engine import Halt
 
 
 def finish(run, stop=None):

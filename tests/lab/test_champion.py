@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.pilots import open_pilot
 from studio.lab.run import CHAMPIONS, EARLIER
 from studio.lab.setup import create_run, make_trainer
 from studio.seeds import validation_seeds
-from studio.sim.engine import Halt
 from studio.sim.simulator import Simulator
 from studio.trainers import TRAINERS
 

@@ -4,11 +4,11 @@ import pytest
 import studio
 from studio.errors import Halted, InputError
 from studio.formats.reading import Reading, Unclear
+from studio.halt import Halt
 from studio.lab import guessing
 from studio.lab.names import CHAMPION, rename
 from studio.lab.pilots import GuessedPilot, open_pilot, save_pilot
 from studio.seeds import FIRST_TRAINING, FIRST_VALIDATION
-from studio.sim.engine import Halt
 from studio.sim.fast.engine import FastEngine
 from tests.formats import learners, samples
 from tests.formats.samples import assert_acts_like, flying_layers, outputs, random_layers

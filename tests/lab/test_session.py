@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.evaluation import Estimate
 from studio.lab.pilots import open_pilot
 from studio.lab.run import CHAMPIONS, SNAPSHOTS, list_runs
 from studio.lab.setup import create_run
 from studio.seeds import validation_seeds
-from studio.sim.engine import Halt
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine
 

@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 
 from studio.errors import Halted, InputError, StudioError
+from studio.halt import Halt
 from studio.render import video
 from studio.render.colours import DARK, LIGHT
 from studio.render.panel import Panel, duration
 from studio.render.scene import Scene
 from studio.render.video import check_video, landing_gif, write_video
-from studio.sim.engine import Halt
 from studio.task import STEPS_PER_SECOND
 
 SIZE = (320, 180)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import studio
 from studio.errors import Halted, StudioError
+from studio.halt import Halt
 from studio.policy import Heuristic, Population
-from studio.sim.engine import Halt
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine, gymnasium_settings
 from studio.sim.recording import record

@@ -5,11 +5,11 @@ import pytest
 
 from studio.errors import InputError
 from studio.genome_file import checksum
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.config import make_config, presets, read_config
 from studio.lab.setup import create_run, make_trainer
 from studio.seeds import FIRST_TRAINING
-from studio.sim.engine import Halt
 from studio.sim.simulator import Simulator
 from studio.task import Outcome
 from studio.trainers import TRAINERS

@@ -12,7 +12,7 @@ from studio.experiments.design import Design
 from studio.experiments.experiment import Experiment
 from studio.experiments.grouping import compare_experiment, compare_folders
 from studio.experiments.training import train_experiment
-from studio.sim.engine import NEVER
+from studio.halt import NEVER
 from studio.task import Task
 from studio.usercode import trainers
 

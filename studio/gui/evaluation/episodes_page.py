@@ -18,11 +18,12 @@ from studio.gui.figures.episodes import each_return
 from studio.gui.plots.figure import Chart
 from studio.gui.plots.plot import Plot
 from studio.gui.plots.pointing import Pick
+from studio.halt import Halt
 from studio.lab.evaluation import Estimate, evaluate_in_parts
 from studio.pilot import Pilot
 from studio.render.colours import Colours
 from studio.render.panel import signed
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Engine
 from studio.task import ENDINGS, Array, Episodes
 
 type Evaluated = tuple[Pilot, Episodes, Causes]

@@ -22,8 +22,8 @@ from studio.gui.evaluation.race_view import RaceView
 from studio.gui.jobs import Work
 from studio.gui.table_view import TableView
 from studio.gui.widgets import Choice, label, text_box, tip
+from studio.halt import Halt
 from studio.render.colours import Colours
-from studio.sim.engine import Halt
 from studio.task import Task
 
 REPORT_SECONDS = 0.2

@@ -10,10 +10,11 @@ from studio.gui.boxes import hbox, vbox
 from studio.gui.evaluation.episode_list import EpisodeList
 from studio.gui.plots.plot import Plot
 from studio.gui.widgets import ShortLabel, label
+from studio.halt import Halt
 from studio.lab.evaluation import Estimate
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Engine
 
 type Evaluator = Callable[[Engine, Sequence[Pilot], int, Halt], Iterator[tuple[Any, float]]]
 """Runs on a worker thread. Yields the result so far, and the fraction done."""

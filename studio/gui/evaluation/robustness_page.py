@@ -13,10 +13,11 @@ from studio.gui.evaluation.page import Evaluator, Page, worded
 from studio.gui.plots.figure import Spot
 from studio.gui.plots.plot import Plot
 from studio.gui.widgets import Choice, link, tip
+from studio.halt import Halt
 from studio.lab.robustness import AXES, Grid, Survey, survey
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Engine
 from studio.task import SOLVED
 
 GRIDS = [Grid(*pair) for pair in combinations(AXES, 2)]

@@ -31,11 +31,11 @@ from studio.gui.evaluation.robustness_page import RobustnessPage
 from studio.gui.jobs import Job, Work
 from studio.gui.own_code.question import ask_to_run_all
 from studio.gui.widgets import Choice
+from studio.halt import Halt
 from studio.lab.pilots import bundled_pilots, open_pilot
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.render.colours import Colours
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.task import Task
 

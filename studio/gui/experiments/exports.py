@@ -18,7 +18,7 @@ from studio.gui.experiments.results import Results
 from studio.gui.figures.published import report_figures
 from studio.gui.jobs import Job
 from studio.gui.plots.figure import Figure
-from studio.sim.engine import Halt
+from studio.halt import Halt
 
 
 class ExportMenu(QMenu):

@@ -18,9 +18,9 @@ from studio.gui.figures import comparison as charts
 from studio.gui.figures.grid import experiment_grid
 from studio.gui.plots.figure import Chart, Figure, Spot
 from studio.gui.runs.listing import Entry
+from studio.halt import Halt
 from studio.lab.run import Run
 from studio.lab.tables import Columns
-from studio.sim.engine import Halt
 
 MOST_HISTORIES = 480
 """Of a larger experiment, the curves on screen are those of its first seeds."""

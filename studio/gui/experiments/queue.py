@@ -15,8 +15,8 @@ from studio.experiments.queue import QueueProgress, read_queue, save_queue, trai
 from studio.gui.jobs import Job
 from studio.gui.own_code.question import ask_to_run
 from studio.gui.training.model import Training
+from studio.halt import Halt
 from studio.lab.names import display_name
-from studio.sim.engine import Halt
 
 
 def _prepare(prepare: Callable[[], Path], _: Halt) -> Path | ConsentNeeded:

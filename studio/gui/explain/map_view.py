@@ -17,8 +17,8 @@ from studio.gui.plots.figure import Chart, Figure
 from studio.gui.plots.kinds import MapChart
 from studio.gui.plots.plot import Plot
 from studio.gui.widgets import Choice, label, tip
+from studio.halt import Halt
 from studio.render.colours import Colours
-from studio.sim.engine import Halt
 from studio.task import OBSERVATIONS
 
 HELP = (

@@ -16,7 +16,7 @@ from studio.gui.figures.comparison import (
 from studio.gui.figures.episodes import each_return
 from studio.gui.figures.grid import experiment_grid
 from studio.gui.plots.figure import Figure
-from studio.sim.engine import Halt
+from studio.halt import Halt
 
 
 def report_figures(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from studio.gui.flight.recordings import FlightRecorder, Recording
+from studio.halt import Halt
 from studio.pilot import Pilot
 from studio.render.panel import Panel
-from studio.sim.engine import Halt
 from studio.sim.recording import Recorder
 from studio.task import STEPS_PER_SECOND, Array, Task
 

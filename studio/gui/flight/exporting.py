@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 from studio.gui.choosers import ask_save_path
 from studio.gui.flight.captions import typeset
 from studio.gui.jobs import Work
+from studio.halt import Halt
 from studio.render.colours import Colours
 from studio.render.panel import Panel
 from studio.render.video import can_write_mp4, write_video
-from studio.sim.engine import Halt
 
 
 def ask_video(parent: QWidget, panels: Sequence[Panel], colours: Colours) -> Work | None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from studio.errors import StudioError
+from studio.halt import Halt
 from studio.lab.setup import make_engine
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.policy import Population
 from studio.render.panel import Panel
-from studio.sim.engine import Engine, Halt
+from studio.sim.engine import Engine
 from studio.sim.recording import record
 from studio.task import Array, Flight, Task
 

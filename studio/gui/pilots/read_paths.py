@@ -15,13 +15,13 @@ from studio.formats.reading import Reading, Unclear
 from studio.genome_file import SUFFIX
 from studio.gui.figures.record import Record
 from studio.gui.training.work import Loaded
+from studio.halt import Halt
 from studio.lab.config import Config, read_config, read_settings
 from studio.lab.own_code import check_reward
 from studio.lab.pilots import is_companion, open_pilot
 from studio.lab.run import Run, is_run
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
-from studio.sim.engine import Halt
 from studio.usercode.source import role_of
 from studio.usercode.trainers import describe
 

@@ -10,12 +10,12 @@ from studio.gui.jobs import Job
 from studio.gui.training.model import Training
 from studio.gui.training.state import State
 from studio.gui.training.timeline import moment
+from studio.halt import Halt
 from studio.lab.evaluation import evaluate
 from studio.lab.run import Run, Score
 from studio.lab.warmup import ensure_compiled
 from studio.pilot import Pilot
 from studio.seeds import TEST_EPISODES
-from studio.sim.engine import Halt
 from studio.sim.gym_engine import GymEngine
 from studio.task import Episodes
 

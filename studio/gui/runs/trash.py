@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QFile, QStandardPaths
 
 from studio.errors import StudioError
+from studio.halt import Halt
 from studio.lab.folders import locked
 from studio.lab.run import Run
-from studio.sim.engine import Halt
 
 type Trashed = tuple[list[Run], list[str]]
 """The runs that are gone, and why each of the others is not."""

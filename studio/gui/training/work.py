@@ -8,13 +8,13 @@ from time import monotonic
 
 from studio.errors import StudioError
 from studio.gui.figures.record import Record
+from studio.halt import Halt
 from studio.lab import session
 from studio.lab.config import Config
 from studio.lab.events import Iterated, Started, Stopped
 from studio.lab.run import Run
 from studio.lab.setup import create_run
 from studio.pilot import Pilot
-from studio.sim.engine import Halt
 
 PACES = (1, 2, 5, 10, 20, 50, inf)  # iterations a second
 BATCH_SECONDS = 0.2

@@ -4,13 +4,14 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 
+from studio.halt import NEVER, Halt
 from studio.kernels import totals
 from studio.kernels.dense import new_trace
 from studio.network import Shape
 from studio.objective import RewardModel
 from studio.policy import Layered, NetworkPolicy, Population
 from studio.seeds import Seeds
-from studio.sim.engine import NEVER, Engine, Fleet, Flyer, Halt, episodes_from
+from studio.sim.engine import Engine, Fleet, Flyer, episodes_from
 from studio.sim.fast import scoring
 from studio.sim.fast.state import new_memory
 from studio.sim.fast.stepping import read_scene, step_landers
