@@ -20,7 +20,7 @@ TROUBLED: dict[str, dict[str, Any]] = {
         "preset": "ga", "mutation_size": 0.005, "mutation_floor": 0.005, "population": 32,
         "iterations": 60,
     },
-    "diverging": {"preset": "q-rbf", "learning_rate": 0.25, "episodes": 300},
+    "diverging": {"preset": "q-rbf", "learning_rate": 0.3, "episodes": 300},
     "short_discount": {"preset": "q-table", "discount": 0.8, "episodes": 4000},
     "no_exploration": {
         "preset": "q-table", "epsilon_decay": 0.9, "epsilon_floor": 0, "optimism": -200,

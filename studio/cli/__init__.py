@@ -26,4 +26,5 @@ def main() -> None:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
+        sys.unraisablehook = lambda _: None  # Objects that were half made complain as they die.
         sys.exit(130)

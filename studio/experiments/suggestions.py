@@ -41,6 +41,8 @@ def suggested(option: Option, config: Config) -> list[Any]:
 def _candidates(option: Option, value: Any) -> list[Any]:
     if option.kind in ("bool", "choice"):
         return list(option.choices or (False, True))
+    if option.kind == "list" and not value:
+        return [[], [8], [16]]
     if option.kind == "list":
         return [[_scaled(option, item, by) for item in value] for by in (0.5, 1, 2)]
     unset = not isinstance(value, int | float) or not value

@@ -23,7 +23,7 @@ from studio.lab.run import (
 from studio.lab.tensor_file import PAGES
 
 # No export has these suffixes, so they cover checkpoints, scores, names and locks.
-_STATE = ("*.safetensors", "*.json", "*.txt", "*.lock")
+_STATE = ("*.safetensors", "*.json", "*.jsonl", "*.txt", "*.lock")
 _TRAINED = (HISTORY, CHAMPIONS, "checkpoint*", ".lock", RECORD)
 _RUN_FILES = (CONFIG, HISTORY, EPISODE_LOG, CHAMPION, LAST, *FILE_KEYS.values(), *_STATE)
 

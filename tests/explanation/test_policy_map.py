@@ -22,7 +22,9 @@ def test_a_map_holds_the_policys_own_actions(fast, name):
             observation[[*axes]] = found.across[column], found.up[row]
             assert found.actions[row, column] == pytest.approx(pilot.policy(observation), abs=1e-5)
             if found.values is not None:
-                best = pilot.policy.action_values(observation[None]).max()
+                values = pilot.policy.action_values(observation[None])
+                critic = values is None
+                best = (pilot.policy.state_values(observation[None]) if critic else values).max()
                 assert found.values[row, column] == pytest.approx(best, abs=1e-3)
 
 

@@ -15,6 +15,7 @@ PAIRS = [
     if trainer.takes_ancestor
     for lander in trainer.landers
     for pilot in PILOTS[lander]
+    if name != "neat" or pilot.startswith("es")  # The others have more nodes than a graph may.
 ]
 
 

@@ -1,8 +1,8 @@
-import numba
 import numpy as np
 import pytest
 
 from studio.errors import InputError, StudioError
+from studio.kernels.numba_internals import dispatcher
 from studio.lab import session
 from studio.lab.config import make_config
 from studio.lab.pilots import open_pilot
@@ -58,7 +58,7 @@ def test_only_a_time_out_bootstraps(tiny, fast, preset, ending):
     ("ending", "discounts"), [(Outcome.CRASHED, [0, 0]), (Outcome.TIMED_OUT, [0.25, 0.5])]
 )
 def test_replay_holds_n_step_returns(ending, discounts):
-    remember = numba.njit(lambda *arguments: replay.remember(*arguments))
+    remember = dispatcher(replay.remember.py_func)
     state, buffer = replay.open_replay({}, 9, 1, 2, 0.5, np.random.default_rng(0))
     for t, (action, reward) in enumerate([(0, 0), (3, 1), (1, 10), (2, 100)]):
         remember(buffer, 0, t, np.full(8, t), np.array([action]), reward, int(ending) * (t == 3))

@@ -130,7 +130,7 @@ def test_cancel_stops_the_work_and_keeps_what_has_flown(qtbot, tab):
     flown = len(tab.episodes_page.result[1])
     assert (tab.go.text(), tab.progress.isVisible()) == ("Evaluate", False)
     assert 0 < flown < 100_000
-    assert tab.episodes_page.plots["causes"].figure.rows[0].startswith("Crashed")
+    assert tab.episodes_page.plots["causes"].figure.rows == [f"crashed · {flown:,}"]
     assert f"{flown:,} Gymnasium episodes" in tab.episodes_page.summary.detail.text()
 
 

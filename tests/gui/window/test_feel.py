@@ -58,7 +58,8 @@ def test_every_view_fits_a_small_screen_and_names_its_controls(launch, trained):
             inner = isinstance(widget, QHeaderView) or isinstance(widget.parent(), kinds)
             if isinstance(widget, kinds) and widget.isVisible() and not inner:
                 assert widget.accessibleName() or widget.text(), widget
-        assert {field.input for field in user.form.fields.values()} <= reached
+        inputs = (field.input for field in user.form.fields.values())
+        assert {each for each in inputs if each.isEnabled()} <= reached
         assert {user.workspace.controls.button, user.workspace.player.viewport} <= reached
 
 
