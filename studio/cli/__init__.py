@@ -8,6 +8,7 @@ import sys
 from studio import workers
 from studio.cli.no_console import errors_in_a_box
 from studio.errors import InputError, StudioError
+from studio.sim import gym_worker
 
 
 def main() -> None:
@@ -17,7 +18,10 @@ def main() -> None:
         workers.main()
         return
     atexit.register(gc.freeze)  # A last collection would only delay the exit.
+    gc.disable()  # Imports make no garbage. `run` turns it on again.
     try:
+        if sys.argv[1:2] in (["train"], ["evaluate"]):
+            gym_worker.start_early()
         with errors_in_a_box():
             from studio.cli.app import run
 

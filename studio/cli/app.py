@@ -1,5 +1,6 @@
 """Finds the command to run. Only that command's module is imported."""
 
+import gc
 from importlib import import_module
 from pathlib import Path
 
@@ -50,6 +51,9 @@ def run(arguments: list[str]) -> None:
     for name in [first] if first in COMMANDS else COMMANDS:
         module, function = COMMANDS[name]
         app.command(name)(getattr(import_module(f"studio.cli.{module}"), function))
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     app(arguments, prog_name="lander-studio")
 
 

@@ -13,9 +13,8 @@ from studio.objective import RewardModel
 from studio.policy import INPUTS
 from studio.seeds import Seeds
 from studio.sim.engine import Engine, Fleet, Flyer, chooser
-from studio.sim.gym_worker import serve
+from studio.sim.gym_worker import new_worker
 from studio.task import Array, Episodes, Outcome, Task
-from studio.workers import Worker
 
 type Call = tuple[Any, ...]
 """The name of a method of `gym_worker`, then its arguments."""
@@ -32,9 +31,10 @@ def gymnasium_settings(task: Task) -> dict[str, Any]:
     }
 
 
-class _Worker(Worker):
+class _Worker:
     def __init__(self) -> None:
-        super().__init__(serve)
+        process = new_worker()
+        self.connection, self.close = process.connection, process.close
         self.owes_answer = False
 
     def ask(self, call: Call, halt: Halt) -> None:

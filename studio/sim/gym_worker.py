@@ -1,10 +1,24 @@
 """A process that steps real Gymnasium landers. It imports little else, so it starts quickly."""
 
+import gc
 from multiprocessing.connection import Connection
 from typing import Any
 
+from studio.workers import Worker
+
 type Settings = tuple[bool, bool, bool, bool]
 """Whether the lander is continuous, and whether there is wind, sensor noise and engine failure."""
+
+_early: list[Worker] = []
+
+
+def start_early() -> None:
+    """Let two workers load while this process does. Engines then take them."""
+    _early.extend(Worker(serve) for _ in range(2))
+
+
+def new_worker() -> Worker:
+    return _early.pop() if _early else Worker(serve)
 
 
 def _observed(observation: Any, info: dict[str, Any]) -> list[float]:
@@ -13,8 +27,11 @@ def _observed(observation: Any, info: dict[str, Any]) -> list[float]:
 
 class _Landers:
     def __init__(self) -> None:
+        gc.disable()  # Imports make no garbage.
         import gymnasium.envs.box2d  # noqa: F401  It is slow, so it loads while the parent does.
 
+        gc.freeze()
+        gc.enable()
         self._settings: Settings = False, False, False, False
         self._spare: list[Any] = []
         self._envs: list[Any] = []

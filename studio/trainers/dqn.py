@@ -46,6 +46,7 @@ from studio.trainers.replay import (
 )
 
 RELU: Activation = "relu"
+REFINING = 1 / 8  # of the learning rate, for a network that is trained already
 # A dueling head has four advantages and then the state's value: Q = advantage - their mean + value.
 DUELING = np.vstack([np.eye(ACTIONS) - 1 / ACTIONS, np.ones(ACTIONS)])
 
@@ -162,7 +163,7 @@ class DQN(QLearner[DQNOptions]):
         learned, model = open_model(state, "weights", self.shape, batch)
         target = aligned_copy(state["target"])
         rule = Rule(
-            self.rate(iteration),
+            self.rate(iteration) * (REFINING if self.ancestor else 1),
             o.warm_up if o.replay else 0,
             o.update_every,
             o.replay,
