@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from studio.trainers.evolution import Evolution as Evolution
     from studio.trainers.evolution import EvolutionOptions as EvolutionOptions
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _NAMES = {
     "api.evaluation": ["Result", "evaluate"],

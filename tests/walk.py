@@ -21,6 +21,13 @@ from pathlib import Path, PureWindowsPath
 # Places in the window as it first opens on a screen of this size.
 SCREEN = "1280x720x24"
 BIG_BUTTON, VIEWPORT, SAVE_CHAMPION = (74, 50), (640, 200), (1080, 50)
+START_EXPERIMENT = 360, 611
+
+DESIGN = """
+iterations = 6
+seeds = 2
+axes.preset = ["ga", "cma-es", "neat"]
+"""
 
 DRAG_SOURCE = """
 import sys
@@ -103,6 +110,17 @@ def walk(command, folder, start, shoot, typed):
         xdotool("key", "ctrl+q")
         until("it exits with status 0", lambda: app.poll() == 0, 20)
 
+    def export_plot(picture, step):
+        focus("Lander Studio")
+        xdotool("key", "ctrl+e")
+        focus("Export plot")
+        shoot(f"{step}-export")
+        xdotool("key", "Return")
+        focus("Export plot", 2)
+        shoot(f"{step}-file")
+        save_as(picture, typed)
+        until("it is a PNG", lambda: picture.read_bytes().startswith(b"\x89PNG"), 0)
+
     app = start(command)
     focus("Lander Studio")
     time.sleep(3)
@@ -150,15 +168,19 @@ def walk(command, folder, start, shoot, typed):
     time.sleep(3)
     shoot("6-dropped")
 
+    export_plot(folder / "fitness.png", "7")
+    quit_cleanly(app)
+
+    (design := folder / "three methods.toml").write_text(DESIGN, "utf-8")
+    app = start([*command, typed(design)])
     focus("Lander Studio")
-    xdotool("key", "ctrl+e")
-    focus("Export plot")
-    shoot("7-export")
-    xdotool("key", "Return")
-    focus("Export plot", 2)
-    shoot("8-file")
-    save_as(picture := folder / "fitness.png", typed)
-    until("it is a PNG", lambda: picture.read_bytes().startswith(b"\x89PNG"), 0)
+    time.sleep(3)
+    shoot("8-design")
+    click(START_EXPERIMENT)
+    until("an experiment scores six runs", lambda: len([*folder.rglob("cell.json")]) == 6)
+    time.sleep(2)
+    shoot("9-experiment")
+    export_plot(folder / "methods.png", "10")
     quit_cleanly(app)
 
 

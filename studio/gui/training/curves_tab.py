@@ -157,7 +157,7 @@ class CurvesTab(QScrollArea):
                 _ARCHIVE_HINT if key == "archive" else _HINT * curve.timeline,
                 self.widget(),
             )
-            plot.setMinimumHeight(165)
+            plot.setMinimumHeight(130)
             meaning = curve_meaning(key, unit)
             plot.setAccessibleDescription(" ".join(meaning))
             caption = self.captions[key] = label(meaning[0], "caption", wrap=True)

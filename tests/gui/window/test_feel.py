@@ -41,6 +41,13 @@ def test_large_plots_take_the_window_and_give_it_back(user):
     user.wait(lambda: user.workspace.player.isVisible() and user.workspace.player.height() > 300)
 
 
+def test_captions_fit_under_their_curves(launch, trained):
+    user = launch(trained(preset="ga", iterations=2).folder)
+    user.wait(lambda: user.workspace.curves.plots)
+    QApplication.processEvents()
+    assert user.workspace.curves.verticalScrollBar().maximum() == 0
+
+
 def test_every_view_fits_a_small_screen_and_names_its_controls(launch, trained):
     user = launch(trained(preset="q-table", iterations=2).folder)
     user.click(user.form.advanced)
