@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QMenu,
     QScrollArea,
+    QSizePolicy,
     QToolButton,
     QWidget,
 )
@@ -157,7 +158,9 @@ class CurvesTab(QScrollArea):
                 _ARCHIVE_HINT if key == "archive" else _HINT * curve.timeline,
                 self.widget(),
             )
-            plot.setMinimumHeight(130)
+            plot.setMinimumHeight(150)
+            # Beside a wrapping caption, its preferred height would count as its least.
+            plot.setSizePolicy(plot.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Ignored)
             meaning = curve_meaning(key, unit)
             plot.setAccessibleDescription(" ".join(meaning))
             caption = self.captions[key] = label(meaning[0], "caption", wrap=True)
