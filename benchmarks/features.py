@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from benchmarks import window
 from benchmarks.measure import Measured, assignments, call, command, row, scratch
@@ -13,24 +14,41 @@ Feature = Callable[[int], Measured]
 GENERATIONS = 40
 
 
-def train_in_window(settings: dict[str, int]) -> dict[str, float]:
+def _settled_window() -> Any:
     shown = window.open_window()
+    window.wait(60, lambda: shown.workspace.selection.score)
+    return shown
+
+
+def train_in_window(settings: dict[str, int]) -> dict[str, float]:
+    shown = _settled_window()
     from studio.gui.training.state import State
 
-    parts = shown.parts
-    window.wait(60, lambda: parts.spotlight.score)
-    parts.form.fill(window.endless("ga").changed(settings))
-    parts.controls.button.click()
-    seconds = window.wait(600, lambda: parts.training.state is State.FINISHED)
+    workspace = shown.workspace
+    workspace.form.fill(window.endless("ga").changed(settings))
+    workspace.controls.button.click()
+    seconds = window.wait(600, lambda: workspace.training.state is State.FINISHED)
     shown.close()
     return {"seconds": seconds}
 
 
-def evaluate_in_window(episodes: int) -> dict[str, float]:
-    shown = window.open_window()
-    tab = shown.parts.evaluation
-    window.wait(60, lambda: shown.parts.spotlight.score)
-    shown.docks.show_tab(tab)
+def experiment_in_window(seeds: int) -> dict[str, float]:
+    shown = _settled_window()
+    from studio.experiments.design import Design
+
+    tab = shown.workspace.experiments
+    tab.open(Design({"iterations": 10}, seeds=seeds))
+    window.wait(60, lambda: tab.button.text() == "Start experiment" and tab.button.isEnabled())
+    tab.button.click()
+    seconds = window.wait(600, lambda: tab.button.text() == "Finished" and tab.results.settled)
+    shown.close()
+    return {"seconds": seconds}
+
+
+def evaluate_in_window(episodes: int, page: int = 0) -> dict[str, float]:
+    shown = _settled_window()
+    shown.docks.show_tab(tab := shown.workspace.evaluation)
+    tab.modes.buttons()[page].click()
     tab.count.setValue(episodes)
     tab.go.click()
     seconds = window.wait(600, lambda: not tab.job.busy)
@@ -39,27 +57,18 @@ def evaluate_in_window(episodes: int) -> dict[str, float]:
 
 
 def drop_on_window(path: str) -> dict[str, float]:
-    shown = window.open_window()
-    parts = shown.parts
-    window.wait(60, lambda: parts.spotlight.score)
-    parts.opener.open([Path(path)])
-    viewport, name = parts.stage.viewport, Path(path).stem
-    seconds = window.wait(60, lambda: viewport.shots[0].caption.startswith(name))
+    shown = _settled_window()
+    shown.workspace.files.open([Path(path)])
+    viewport, name = shown.workspace.player.viewport, Path(path).stem
+    seconds = window.wait(60, lambda: viewport.panels[0].caption.startswith(name))
     shown.close()
     return {"seconds": seconds}
 
 
-def fly_in_python(path: str, episodes: int) -> None:
-    import gymnasium
-
+def in_python(function: str, first: str, keywords: dict[str, object]) -> None:
     import studio
 
-    policy = studio.load_policy(path)
-    env = gymnasium.make("LunarLander-v3", continuous=policy.continuous)
-    for seed in range(episodes):
-        (observation, _), ended, timed_out = env.reset(seed=seed), False, False
-        while not (ended or timed_out):
-            observation, _, ended, timed_out, _ = env.step(policy(observation))
+    getattr(studio, function)(first, **keywords)
 
 
 def step_in_python(landers: int) -> dict[str, float]:
@@ -95,27 +104,57 @@ def _features(folder: Path) -> dict[tuple[str, str], Feature]:
             call(save_histories, str(run), 10_000 * size)
         return command("plot", run, f"--out={folder}/plot.{suffix}")
 
+    def python(function: str, first: str, **keywords: object) -> Measured:
+        return call(in_python, function, first, keywords)
+
     def sweep(size: int) -> Measured:
-        return command("sweep", "--iterations=10", f"--seeds={2 * size}")
+        return command("sweep", "--iterations=10", f"--seeds={2 * size}", f"--out={folder}/{size}")
+
+    def method(preset: str, key: str, usual: int, iterations: int) -> Feature:
+        flags = f"--preset={preset}", f"--iterations={iterations}"
+        return lambda n: command("train", *flags, *assignments(**{key: usual * n}))
+
+    def rank(size: int) -> Measured:
+        return command("rank", "ga", "es", "dqn", f"--episodes={50 * size}")
 
     return {
         ("Train, population 256", "CLI"): lambda n: train(n, "population"),
         ("Train, population 256", "Window"): lambda n: call(
             train_in_window, sized(n, "population")
         ),
+        ("Train, population 256", "Python"): lambda n: python(
+            "train", "ga", **sized(n, "population")
+        ),
         ("Train, 16 hidden units", "CLI"): lambda n: train(n, "hidden"),
         ("Train, 16 hidden units", "Window"): lambda n: call(train_in_window, sized(n, "hidden")),
-        ("Sweep, 2 cells", "CLI"): sweep,
+        ("`cma-es`, population 64", "CLI"): method("cma-es", "population", 64, GENERATIONS),
+        ("`neat`, population 128", "CLI"): method("neat", "population", 128, 10),
+        ("`map-elites`, population 1,024", "CLI"): method("map-elites", "population", 1024, 20),
+        ("`ppo`, 32 landers", "CLI"): method("ppo", "landers", 32, 10),
+        ("`sac`, batches of 64", "CLI"): method("sac", "batch_size", 64, 10),
+        ("Experiment, 2 cells", "CLI"): sweep,
+        ("Experiment, 2 cells", "Window"): lambda n: call(experiment_in_window, 2 * n),
+        ("Experiment, 2 cells", "Python"): lambda n: python(
+            "experiment", "ga", iterations=10, seeds=2 * n
+        ),
+        ("Its report", "CLI"): lambda n: command(
+            "compare", folder / str(n), f"--out={folder}/a.html"
+        ),
         ("Evaluate, 100 episodes", "CLI"): lambda n: command(
             "evaluate", "ga", f"--episodes={100 * n}"
         ),
         ("Evaluate, 100 episodes", "Window"): lambda n: call(evaluate_in_window, 100 * n),
-        ("Evaluate, 100 episodes", "Python"): lambda n: call(fly_in_python, "ga", 100 * n),
-        ("Fly a genome, 16 hidden units", "CLI"): lambda n: command(
-            "evaluate", genome(n), "--episodes=1"
+        ("Evaluate, 100 episodes", "Python"): lambda n: python("evaluate", "ga", episodes=100 * n),
+        ("The grid, 4 episodes", "CLI"): lambda n: command(
+            "evaluate", "ga", "--grid", f"--episodes={4 * n}"
         ),
+        ("The grid, 4 episodes", "Window"): lambda n: call(evaluate_in_window, 4 * n, 1),
+        ("Rank three pilots, 50 episodes", "CLI"): rank,
+        ("Explain a flight, 16 hidden units", "CLI"): lambda n: command("explain", genome(n)),
         ("Fly a genome, 16 hidden units", "Window"): lambda n: call(drop_on_window, genome(n)),
-        ("Fly a genome, 16 hidden units", "Python"): lambda n: call(fly_in_python, genome(n), 1),
+        ("Fly a genome, 16 hidden units", "Python"): lambda n: python(
+            "evaluate", genome(n), episodes=2
+        ),
         ("ONNX export, 16 hidden units", "CLI"): lambda n: command(
             "convert", genome(n), f"--out={folder}/a.onnx"
         ),

@@ -21,11 +21,11 @@ PPO_SETTINGS = {
 }
 
 
-def _envpool(seed: int) -> Any:
+def envpool_vec(seed: int, name: str = "LunarLander-v3", landers: int = LANDERS) -> Any:
     import envpool
     from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-    pool = envpool.make_gymnasium("LunarLander-v3", num_envs=LANDERS, num_threads=2, seed=seed)
+    pool = envpool.make_gymnasium(name, num_envs=landers, num_threads=2, seed=seed)
 
     class Adapter(VecEnv):
         def reset(self) -> Any:
@@ -36,7 +36,7 @@ def _envpool(seed: int) -> Any:
 
         def step_wait(self) -> Any:
             observations, rewards, ended, timed_out, _ = pool.step(self.actions)
-            infos: list[dict[str, Any]] = [{} for _ in range(LANDERS)]
+            infos: list[dict[str, Any]] = [{} for _ in range(landers)]
             if len(rows := np.flatnonzero(done := ended | timed_out)):
                 for index in rows:
                     infos[index]["terminal_observation"] = observations[index].copy()
@@ -46,14 +46,14 @@ def _envpool(seed: int) -> Any:
             return observations, rewards, done, infos
 
         def get_attr(self, *_: Any) -> list[None]:
-            return [None] * LANDERS
+            return [None] * landers
 
         close = set_attr = env_method = env_is_wrapped = get_attr
 
-    return VecMonitor(Adapter(LANDERS, pool.observation_space, pool.action_space))
+    return VecMonitor(Adapter(landers, pool.observation_space, pool.action_space))
 
 
-def _solve(engine: str, seed: int) -> dict[str, float]:
+def solve(engine: str, seed: int) -> dict[str, float]:
     """Train until the last 100 episodes average TARGET. The test on Gymnasium is not timed."""
     import os
 
@@ -64,7 +64,7 @@ def _solve(engine: str, seed: int) -> dict[str, float]:
     import studio
 
     torch.set_num_threads(1)
-    envs = _envpool(seed) if engine == "EnvPool" else studio.make_sb3_vec(LANDERS)
+    envs = envpool_vec(seed) if engine == "EnvPool" else studio.make_sb3_vec(LANDERS)
     envs = VecNormalize(envs, gamma=PPO_SETTINGS["gamma"])
     model = PPO("MlpPolicy", envs, seed=seed, device="cpu", **PPO_SETTINGS)
 
@@ -98,7 +98,7 @@ def sb3() -> None:
     runs: dict[str, list[dict[str, float]]] = {"make_sb3_vec": [], "EnvPool": []}
     for seed in range(5):
         for engine, results in runs.items():
-            results.append(call(_solve, engine, seed).result)
+            results.append(call(solve, engine, seed).result)
     row("Engine", "Seconds", "Million steps", "Gymnasium score, sampled", "Greedy")
     for engine, results in runs.items():
         seconds, steps, *scores = ([each[key] for each in results] for key in results[0])

@@ -19,6 +19,9 @@ def targets() -> None:
         ("neat", "continuous", 5),
         ("q-rbf", "discrete", 5),
         ("dqn", "discrete", 5),
+        ("ppo", "continuous", 5),
+        ("ppo", "discrete", 5),
+        ("sac", "continuous", 5),
     ):
         flags = f"--preset={preset}", f"--actions={actions}", "--until=200", "--json"
         runs = [command("train", *flags, f"--seed={seed}") for seed in range(seeds)]
@@ -41,6 +44,9 @@ def budgets() -> None:
         ("q-rbf", "discrete"),
         ("q-table", "discrete"),
         ("dqn", "discrete"),
+        ("ppo", "continuous"),
+        ("ppo", "discrete"),
+        ("sac", "continuous"),
     ):
         flags, episodes = (
             (f"--preset={preset}", f"--actions={actions}"),

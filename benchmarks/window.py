@@ -16,7 +16,7 @@ from typing import Any
 
 from benchmarks.measure import call, row, scratch
 
-TRAINING_SECONDS = 12
+TRAINING_SECONDS = 6
 MEMORY_MINUTES = 20
 
 
@@ -262,19 +262,19 @@ def launches() -> None:
 
 
 def frames() -> None:
-    """The viewport while each preset trains flat out, and training beside its headless speed."""
-    from studio.lab.config import presets
+    """The viewport while each trainer runs flat out, and training beside its headless speed."""
+    from studio.trainers import TRAINERS
 
     row("Preset", "Engine", "Frames/s", "99% gap, ms", "Speed", "Pause, s", "Close, s")
-    for engine in "fast", "gymnasium":
-        for preset in presets():
-            seen = call(train_in_window, preset, engine, TRAINING_SECONDS).result
-            alone = call(train_headless, preset, engine, seen["iterations"]).result
-            row(
-                *(preset, engine, f"{seen['fps']:.0f}", f"{1000 * seen['p99']:.0f}"),
-                f"{alone['seconds'] / seen['seconds']:.0%}",
-                *(f"{seen['pause']:.2f}", f"{seen['close']:.2f}"),
-            )
+    on_gymnasium = [(preset, "gymnasium") for preset in ("ga", "dqn")]
+    for preset, engine in [*((name, "fast") for name in TRAINERS), *on_gymnasium]:
+        seen = call(train_in_window, preset, engine, TRAINING_SECONDS).result
+        alone = call(train_headless, preset, engine, seen["iterations"]).result
+        row(
+            *(preset, engine, f"{seen['fps']:.0f}", f"{1000 * seen['p99']:.0f}"),
+            f"{alone['seconds'] / seen['seconds']:.0%}",
+            *(f"{seen['pause']:.2f}", f"{seen['close']:.2f}"),
+        )
 
 
 def redraws() -> None:

@@ -76,10 +76,6 @@ _CURVES = {
 }
 
 
-def defined(*terms: str) -> list[str]:
-    return [f"{term}: {TERMS[term]}" for term in terms]
-
-
 def curve_meaning(key: str, unit: str) -> tuple[str, ...]:
     """A caption, and then any details."""
     return _CURVES.get(key) or (f"The trainer's {key.replace('_', ' ')} at each {unit}.",)
