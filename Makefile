@@ -6,13 +6,13 @@ CANDIDATES = $(or $(PYTHON),python$(VERSION) python3 python $$(uv python find $(
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench app docs check-wheel check-windows check-arm check-platforms
+.PHONY: run test lint bench app docs compile wheel-env check-wheel check-windows check-arm check-platforms
 
 run: .venv/run.installed
 	@$(BIN)/python -m studio.cli.demo
 
 test: .venv/test.installed
-	$(BIN)/python -m pytest -n 2 -q
+	$(BIN)/python -m pytest -n 2 --dist worksteal -q
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .
@@ -29,12 +29,18 @@ app: .venv/app.installed
 docs: .venv/run.installed
 	$(BIN)/python -m studio.cli.reference > docs/options.md
 
-# Installs a wheel into a clean environment, and walks the newcomer's path through it under Xvfb.
-check-wheel: .venv/test.installed
+# Fills the cache of compiled code, as a first launch would.
+compile: .venv/test.installed
+	$(BIN)/python -c 'from studio.lab import warmup; warmup.compile_everything(warmup.Halt())'
+
+wheel-env: .venv/test.installed
 	rm -rf build/lib build/wheel
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir build/wheel .
 	$(BIN)/python -m venv build/wheel/env
 	build/wheel/env/bin/python $(PIP_INSTALL) build/wheel/*.whl
+
+# Installs a wheel into a clean environment, and walks the newcomer's path through it under Xvfb.
+check-wheel: wheel-env
 	$(BIN)/python tests/walk.py -- build/wheel/env/bin/lander-studio
 
 # Runs the tests and the walk with a Windows Python under Wine. tests/platforms/ says what it needs.

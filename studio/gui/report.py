@@ -9,11 +9,12 @@ from string import Template
 import numpy as np
 
 from studio import __version__
+from studio.experiments.labels import shown
 from studio.files import resource
 from studio.gui.evaluation import figures
 from studio.gui.figures.curves import curves
 from studio.gui.figures.episodes import each_return
-from studio.gui.figures.record import Record, shown, with_world
+from studio.gui.figures.record import Record, with_world
 from studio.gui.plots.export import Style, svg_bytes
 from studio.gui.plots.figure import Figure
 from studio.gui.training.timeline import moment

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from studio.experiments.curves import trailing_mean
 from studio.gui.figures.overviews import archive_mosaic, species_chart
-from studio.gui.figures.record import Record, trailing_mean, with_world
+from studio.gui.figures.record import Record, with_world
 from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Figure, Line, Spot, histogram
 from studio.lab.variety import PERCENTILES
 from studio.task import ENDINGS, Array

@@ -68,23 +68,5 @@ class Log:
         return {name: array[: self._length] for name, array in self._arrays.items()}
 
 
-def trailing_mean(values: Array, window: int) -> Array:
-    """The mean of each value and those before it, up to `window` of them."""
-    if window <= 1:
-        return values
-    sums = np.cumsum(values, dtype=float)
-    sums[window:] = sums[window:] - sums[:-window]
-    return sums / np.minimum(np.arange(1, len(values) + 1), window)
-
-
-def shown(value: object) -> str:
-    """A setting, as users would type it."""
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    if isinstance(value, list | tuple):
-        return ", ".join(map(shown, value))
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
 def with_world(text: str, world: str) -> str:
     return f"{text} ({world})" if world else text

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from studio.gui.figures.record import shown
+from studio.experiments.labels import shown
 from studio.gui.training.range_slider import RangeSlider
 from studio.gui.widgets import Choice, label, text_box, tip
 from studio.options import Option

@@ -13,7 +13,8 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from studio.gui.figures.record import Log, trailing_mean
+from studio.experiments.curves import trailing_mean
+from studio.gui.figures.record import Log
 from studio.gui.plots.export import export_figure, svg_bytes
 from studio.gui.plots.figure import SOLVED_RULE, Area, Chart, Dots, Heatmap, Line, histogram
 from studio.gui.plots.marks import Frame, paint_points
