@@ -23,7 +23,7 @@ analysis = Analysis(
         *copy_metadata("lander-studio", recursive=True),  # every library's licence
     ],
     # FFmpeg is under the GPL. The rest are optional imports of our libraries.
-    excludes=["imageio_ffmpeg", "matplotlib", "tkinter", "mypy", "hypothesis", "pytest"],
+    excludes=["imageio_ffmpeg", "matplotlib", "tkinter", "mypy", "hypothesis", "pytest", "IPython", "optuna"],
     module_collection_mode={"studio": "py"},  # The compile cache is keyed on the sources.
 )
 archive = PYZ(analysis.pure)

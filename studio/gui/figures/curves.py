@@ -174,7 +174,7 @@ def _values(record: Record) -> Chart:
 def _outcomes(record: Record) -> Chart:
     x, x_label = _time(record)
     areas = [Area(e.label, x, 100 * record.history[e.key], e.key) for e in ENDINGS]
-    return Chart("Outcomes", x_label, "% of training episodes", areas, y_range=(0, 100))
+    return Chart("Outcomes", x_label, "% of episodes", areas, y_range=(0, 100))
 
 
 def _column(record: Record, key: str) -> Chart:
