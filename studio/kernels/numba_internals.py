@@ -150,6 +150,10 @@ class _Locator(UserProvidedCacheLocator):
         self._py_file, self._lineno = file, function.__code__.co_firstlineno
         self._cache_path = str(module_folder(function.__module__))
 
+    def get_source_stamp(self) -> str:
+        """The folder's name covers the sources. Numba's stamp differs between installs."""
+        return ""
+
     @classmethod
     def from_function(cls, function: Any, file: str) -> _Locator:
         return cls(function, file)

@@ -80,3 +80,13 @@ def test_a_kernel_finds_another_that_was_compiled_again(tmp_path):
     ]
     assert outputs[0] == outputs[1]
     assert any(tmp_path.rglob("dense.forward*.nbc"))
+
+
+def test_the_app_and_an_install_share_compiled_code():
+    program = (
+        "import sys; from studio.lab import exercises; sys.frozen = True; "
+        "from studio.kernels import dense, jit; forward = jit.kernel(dense.forward.py_func); "
+        "exercises.network(); forward.compile(dense.forward.signatures[0]); "
+        "assert forward.stats.cache_hits and not forward.stats.cache_misses"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
