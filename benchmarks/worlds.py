@@ -18,6 +18,10 @@ from studio.sim.gym_engine import GymEngine
 from studio.task import Task
 
 FAULTS = {"sensor_noise": 0.05, "engine_failure": 0.2}
+RECIPES = {
+    "sensor_noise": "--preset=es --set=start_from=es --set=rate_floor=0.04 --iterations=500",
+    "engine_failure": "--preset=all-weather --gravity=-10 --no-wind",
+}
 
 
 def grid_figures(path: object) -> tuple[float, float, float]:
@@ -43,13 +47,13 @@ def weather() -> None:
 
 
 def faults() -> None:
-    """`all-weather` under one fault alone, then 1,000 Gymnasium episodes."""
+    """A recipe under each fault alone, then 1,000 Gymnasium episodes."""
     row("Fault", "Trained for it", "Bundled es", "Seconds")
     for key, value in FAULTS.items():
         fault = f"--{key.replace('_', '-')}={value}"
         with scratch() as folder:
-            world, out = ("--gravity=-10", "--no-wind", fault), folder / "run"
-            run = command("train", "--preset=all-weather", *world, f"--out={out}")
+            out = folder / "run"
+            run = command("train", *RECIPES[key].split(), fault, f"--out={out}")
             tests = [
                 command("evaluate", path, fault, "--episodes=1000", "--json").result
                 for path in (out, "es")
