@@ -1,4 +1,7 @@
-"""Runs the named parts one after another, or with no names all but the slow ones."""
+"""Runs the named parts one after another, or with no names all but the slow ones.
+
+`budgets` and `kills` can be narrowed to some presets, as in `budgets:ppo:sac`.
+"""
 
 import argparse
 from time import perf_counter
@@ -66,13 +69,13 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"{', '.join(USUAL)}; slow: {', '.join(SLOW)}")
     parts, chosen = USUAL | SLOW, parser.parse_args().parts or USUAL
-    if unknown := set(chosen) - parts.keys():
+    if unknown := {name.partition(":")[0] for name in chosen} - parts.keys():
         parser.error(f"no part is named {unknown.pop()}")
     compile_everything(Halt())
-    for name in chosen:
+    for name, *only in (each.split(":") for each in chosen):
         print(f"\n== {name}: {parts[name].__doc__}", flush=True)
         began = perf_counter()
-        parts[name]()
+        parts[name](*only)
         print(f"({perf_counter() - began:.0f} s)", flush=True)
 
 

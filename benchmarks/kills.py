@@ -32,10 +32,10 @@ def _kill_while_training(folder: Path, threads: int, seconds: float) -> None:
         process.kill()
 
 
-def kills() -> None:
+def kills(*only: str) -> None:
     """20 SIGKILLs, each up to 2.5 s into training, on changing numbers of threads."""
     rng = np.random.default_rng(0)
-    for preset in TRAINERS:
+    for preset in only or TRAINERS:
         with scratch() as folder:
             broken, unbroken = Run(folder / "broken"), Run(folder / "unbroken")
             command("train", f"--preset={preset}", "--iterations=1", f"--out={broken.folder}")

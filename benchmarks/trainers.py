@@ -29,7 +29,7 @@ def targets() -> None:
         _summary(f"{preset}, {actions}", runs, [run.result["score"] for run in runs])
 
 
-def budgets() -> None:
+def budgets(*only: str) -> None:
     """Default budgets on seeds 0 to 4: the median and the range. `es` flies 1,000 episodes."""
     row("Preset", "Seconds", "Gymnasium score", "Peak MB")
     for preset, actions in (
@@ -48,6 +48,8 @@ def budgets() -> None:
         ("ppo", "discrete"),
         ("sac", "continuous"),
     ):
+        if only and preset not in only:
+            continue
         flags, episodes = (
             (f"--preset={preset}", f"--actions={actions}"),
             100 + 900 * (preset == "es"),

@@ -75,7 +75,7 @@ class MapElites(Evolution[MapElitesOptions]):
 
     @property
     def summary(self) -> str:
-        return f"archive of {self.options.cells**2:,} cells, each a {super().summary}"
+        return f"archive of {self.options.cells**2:,} cells, each for one {super().summary}"
 
     @property
     def memory(self) -> int:

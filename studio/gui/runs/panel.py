@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, Qt, QUrl, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QUrl, Signal
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTreeView, QWidget
 
@@ -80,7 +80,9 @@ class RunsPanel(QWidget):
         if run.folder in self._model.entries:
             index = self._model.index(self._model.row_of(run), NAME)
             if not self.view.selectionModel().isSelected(index):
-                self.view.setCurrentIndex(index)
+                # The view's own method would extend the selection during Ctrl+R.
+                selection, flag = self.view.selectionModel(), QItemSelectionModel.SelectionFlag
+                selection.setCurrentIndex(index, flag.ClearAndSelect | flag.Rows)
 
     def _selected_rows(self) -> list[int]:
         """Qt's `selectedRows` takes time in the square of their number, once a sort splits them."""

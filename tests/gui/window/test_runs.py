@@ -79,6 +79,17 @@ def test_many_runs_are_selected_ticked_and_deleted_in_one_step(launch):
     assert signals == ["ticked", "ticked", "listed"] and not list_runs()
 
 
+def test_a_run_that_opens_while_ctrl_is_held_is_selected_alone(launch, trained):
+    runs, user = [trained(), trained()], launch()
+    user.wait(lambda: len(names(user)) == 2)
+    user.qtbot.keyPress(user.window, Qt.Key.Key_Control, Qt.KeyboardModifier.ControlModifier)
+    for run in runs:
+        user.workspace.files.open([run.folder])
+        user.wait(lambda run=run: getattr(user.workspace.training.record, "run", None) == run)
+    user.qtbot.keyRelease(user.window, Qt.Key.Key_Control)
+    assert len(user.workspace.run_list.view.selectionModel().selectedRows()) == 1
+
+
 def test_a_damaged_run_is_listed_as_such(launch, trained):
     run = trained()
     for path in (
