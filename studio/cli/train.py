@@ -9,6 +9,7 @@ import typer
 from studio.cli import flags
 from studio.cli.terminal import compile_first, halt_on_interrupt, paused, report, say
 from studio.errors import Halted
+from studio.explanation.hints import hint_for
 from studio.halt import Halt
 from studio.lab import session
 from studio.lab.budget import Settings
@@ -84,7 +85,11 @@ def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt
             f"Trained for {progress.iteration:,} iterations, {progress.steps:,} steps, "
             f"{progress.seconds:.1f} s\nRun: {run.folder}"
         )
-        if run.config().trainer == "map-elites" and "coverage" in (history := run.history()):
+        history = run.history()
+        hint = hint_for(run.config(), history)
+        fields["hint"] = str(hint) if hint else None
+        text += f"\nStuck? {hint}" if hint else ""
+        if run.config().trainer == "map-elites" and "coverage" in history:
             fields |= {key: float(history[key][-1]) for key in ("coverage", "qd_score")}
             text += f"\nArchive: {fields['coverage']:.1%} full, QD score {fields['qd_score']:,.0f}"
         report(as_json, fields, text)

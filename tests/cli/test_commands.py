@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import studio
+from benchmarks.hints import TROUBLED
 from studio.lab import session
 from studio.lab.config import dump_settings, presets
 from studio.lab.run import Run
@@ -65,6 +66,11 @@ def test_train_resume_and_evaluate_agree_with_a_plain_gymnasium_loop(tmp_path):
     assert total == pytest.approx(scored["returns"][41], abs=1e-9)
     further = trained["iterations"] + 2
     assert result("resume", out, "--iterations", further)["iterations"] == further
+
+
+def test_train_says_why_a_run_is_stuck():
+    flags = [f"--set={key}={value}" for key, value in TROUBLED["collapsed"].items()]
+    assert "mutation_size" in result("train", *flags)["hint"]
 
 
 def test_a_score_from_another_world_is_labelled():
