@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.measure import STUDIO, command, row, scratch
 from studio.genome_file import checksum
-from studio.lab.run import Run
+from studio.lab.run import CHAMPIONS, EARLIER, Run
 from studio.trainers import TRAINERS
 
 KILLS = 20
@@ -41,7 +41,9 @@ def kills(*only: str) -> None:
             command("train", f"--preset={preset}", "--iterations=1", f"--out={broken.folder}")
             for kill in range(KILLS):
                 _kill_while_training(broken.folder, 1 + kill % 3, rng.uniform(0, 2.5))
-            budget = f"--iterations={broken.progress().iteration + 5}"
+            # A champion that outran its checkpoint is kept, so training must pass it again.
+            crowned = [*broken.genomes(CHAMPIONS), *broken.genomes(EARLIER)]
+            budget = f"--iterations={max(broken.progress().iteration, *crowned) + 5}"
             command("resume", broken.folder, budget)
             command("train", f"--preset={preset}", budget, f"--out={unbroken.folder}")
             assert _contents(broken) == _contents(unbroken), f"{preset} differs"
