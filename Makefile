@@ -47,6 +47,7 @@ check-wheel: wheel-env
 check-windows: .venv/test.installed
 	tests/platforms/wine.sh --set-up
 	cd build/windows/*clone && $(CURDIR)/tests/platforms/wine.sh cmd /c make.cmd test
+	tests/platforms/wine.sh --stop
 	$(BIN)/python tests/walk.py --wine -- tests/platforms/wine.sh lander-studio-gui
 
 check-arm: .venv/test.installed

@@ -42,7 +42,7 @@ start "" .venv\Scripts\lander-studio-gui.exe
 exit /b 0
 
 :test
-%OURS% -m pytest -n 2 -q
+%OURS% -m pytest -n 2 --dist worksteal -q
 exit /b %errorlevel%
 
 :create

@@ -21,7 +21,7 @@ from pathlib import Path, PureWindowsPath
 # Places in the window as it first opens on a screen of this size.
 SCREEN = "1280x720x24"
 BIG_BUTTON, VIEWPORT, SAVE_CHAMPION = (74, 50), (640, 200), (1080, 50)
-START_EXPERIMENT = 360, 611
+START_EXPERIMENT, NOTHING = (360, 611), (800, 14)
 
 DESIGN = """
 iterations = 6
@@ -75,6 +75,7 @@ def focus(title, count=1):
     xdotool("windowfocus", newest)
     if title == "Lander Studio":  # Restored, it leaves room for a title bar that nothing draws.
         xdotool("windowmove", newest, 0, 0)
+        click(NOTHING)  # Wine takes the keyboard back only on a click.
     time.sleep(0.3)
 
 

@@ -1,6 +1,7 @@
 """Flags mean what they say, and an export never takes the place of the user's work."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -66,11 +67,13 @@ def test_a_test_cannot_reach_the_seeds_that_pick_or_train(command, first):
 
 
 def test_no_export_replaces_a_runs_file(command, trained, tmp_path):
-    (tmp_path / "link").symlink_to(trained)
+    alias = trained / "champions" / ".."
+    if os.name != "nt":  # There a symbolic link needs an administrator.
+        (alias := tmp_path / "link").symlink_to(trained)
     before = {path: path.read_bytes() for path in trained.rglob("*") if path.is_file()}
     for arguments in (
         ("plot", trained, "--out", trained / "history.csv"),
-        ("plot", trained, "--out", tmp_path / "link" / "History.CSV"),
+        ("plot", trained, "--out", alias / "History.CSV"),
         ("convert", "ga", "--out", trained / "champion.genome"),
         ("convert", "ga", "--out", trained / "champions" / "000001.genome"),
     ):

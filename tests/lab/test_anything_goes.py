@@ -85,7 +85,7 @@ def test_anything_goes(tiny, preset):
         def resave(self, which, how):
             if files := self.files("*.csv") + self.files("*.toml") + self.files("s*.json"):
                 path = files[which % len(files)]
-                path.write_text(how(path.read_text()), newline="")
+                path.write_text(how(path.read_text("utf-8")), "utf-8", newline="")
 
         @rule(which=st.integers(0, 99))
         def export(self, which):

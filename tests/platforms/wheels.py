@@ -66,11 +66,19 @@ def find(platform, requirements):
 
 def resolve(platform, wanted):
     """pip reads markers for the machine that it runs on, so dependencies are followed here."""
-    found, level = {}, [r for r in map(Requirement, wanted) if applies(r, platform)]
-    while new := {n: r for r in level if (n := canonicalize_name(r.name)) not in found}:
-        for requirement in new.values():
-            requirement.marker = None
-        found |= find(platform, new)
+    found, asked = {}, {}
+    level = [r for r in map(Requirement, wanted) if applies(r, platform)]
+    while level:
+        new = {}
+        for each in level:
+            name = canonicalize_name(each.name)
+            requirement = asked.setdefault(name, Requirement(name))
+            requirement.specifier &= each.specifier
+            requirement.extras |= each.extras
+            wheel = found.get(name)
+            if name not in found or (wheel and wheel["version"] not in requirement.specifier):
+                new[name] = requirement
+        found |= find(platform, new) if new else {}
         level = [
             needed
             for name, requirement in new.items()

@@ -2,6 +2,7 @@
 # Runs a Windows program under Wine, with a real Windows Python at hand.
 #
 #   wine.sh --set-up     builds that Python, and a Windows checkout of this tree, in build/windows
+#   wine.sh --stop       ends Wine's desktop, which keeps the display that it started with
 #   wine.sh COMMAND...   runs a command there, with that checkout's .venv on the PATH
 #
 # It needs micromamba, and Debian's wine, wine64 and gcc-mingw-w64-x86-64.
@@ -55,6 +56,8 @@ set_up() {
 
 if [ "$1" = --set-up ]; then
   set_up
+elif [ "$1" = --stop ]; then
+  wineserver --kill || true  # It fails if none runs.
 else
   # Python needs pipes for its streams, and exec keeps Wine the process that a caller signals.
   exec wine "$@" </dev/null > >(cat) 2> >(cat >&2)
