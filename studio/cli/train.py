@@ -58,7 +58,7 @@ def train(
 
 def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt: Halt) -> None:
     with GymEngine(threads) as referee, suppress(Halted):
-        compile_first(run.config(), halt)
+        compile_first(config := run.config(), halt)
         last = _follow(run, stop, threads, halt)
         halt.check()
         assert last.champion
@@ -86,12 +86,13 @@ def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt
             f"{progress.seconds:.1f} s\nRun: {run.folder}"
         )
         history = run.history()
-        hint = hint_for(run.config(), history)
+        hint = hint_for(config, history)
         fields["hint"] = str(hint) if hint else None
         text += f"\nStuck? {hint}" if hint else ""
-        if run.config().trainer == "map-elites" and "coverage" in history:
-            fields |= {key: float(history[key][-1]) for key in ("coverage", "qd_score")}
-            text += f"\nArchive: {fields['coverage']:.1%} full, QD score {fields['qd_score']:,.0f}"
+        for curve in config.kind.curves:
+            if curve.final_format and curve.key in history:
+                fields[curve.key] = final = float(history[curve.key][-1])
+                text += f"\n{curve.title}: {final:{curve.final_format}}"
         report(as_json, fields, text)
         return
     paused(run.folder)

@@ -37,6 +37,8 @@ class Curve:
     """Short enough for a button."""
     y_label: str = ""
     """By default, the title."""
+    final_format: str = ""
+    """With a format such as ".1%", its last value is among the results of `train`."""
 
 
 @dataclass(frozen=True, eq=False)

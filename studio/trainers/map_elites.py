@@ -69,8 +69,8 @@ class MapElites(Evolution[MapElitesOptions]):
     Options = MapElitesOptions
     has_overview = True
     curves = (
-        Curve("coverage", "Coverage", "Share of cells filled"),
-        Curve("qd_score", "QD score"),
+        Curve("coverage", "Coverage", "Share of cells filled", final_format=".1%"),
+        Curve("qd_score", "QD score", final_format=",.0f"),
     )
 
     @property
