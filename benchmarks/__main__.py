@@ -63,6 +63,7 @@ SLOW = {
     "kills": kills.kills,
     "memory": window.memory,
 }
+BY_PRESET = {"budgets", "kills"}
 
 
 def main() -> None:
@@ -71,6 +72,8 @@ def main() -> None:
     parts, chosen = USUAL | SLOW, parser.parse_args().parts or USUAL
     if unknown := {name.partition(":")[0] for name in chosen} - parts.keys():
         parser.error(f"no part is named {unknown.pop()}")
+    if narrowed := {name.partition(":")[0] for name in chosen if ":" in name} - BY_PRESET:
+        parser.error(f"{narrowed.pop()} cannot be narrowed to some presets")
     compile_everything(Halt())
     for name, *only in (each.split(":") for each in chosen):
         print(f"\n== {name}: {parts[name].__doc__}", flush=True)
