@@ -162,13 +162,16 @@ class Workspace(QObject):
         playlist.offer(View.OVER_TIME, load)
         playlist.offer(View.POPULATION, population)
 
-    def _show_opened(self, pilots: list[Pilot]) -> None:
+    def _show_opened(self, pilots: list[Pilot], overtaken: bool) -> None:
         for pilot in pilots:
             if (path := self.files.sources.get(pilot.name)) and is_code(path):
                 self.watcher.watch(path)
-        self.selection.select(pilots[0])
-        if len(pilots) > 1:
-            self.player.compare(pilots[:MOST_PANELS])
+        if overtaken:
+            self.selection.stand_in(pilots[0])
+        else:
+            self.selection.select(pilots[0])
+            if len(pilots) > 1:
+                self.player.compare(pilots[:MOST_PANELS])
         self._offer_rivals()
 
     def _take_code(self, code: TrainingCode) -> None:

@@ -28,6 +28,7 @@ MAX_RECENT = 10
 @dataclass(frozen=True)
 class _Request:
     paths: Sequence[Path]
+    while_training: bool
     reading: Reading | None = None
     remember: bool = True
 
@@ -35,8 +36,8 @@ class _Request:
 class OpenFiles(QObject):
     """Opening never starts training, and never takes the place of a run that is training."""
 
-    pilots_opened = Signal(object)
-    """A list of them."""
+    pilots_opened = Signal(object, bool)
+    """A list of them, and whether training has begun since they were asked for."""
     config_opened = Signal(object)
     code_opened = Signal(object)
     run_opened = Signal(object, bool)
@@ -65,14 +66,14 @@ class OpenFiles(QObject):
 
     def open(self, paths: Sequence[Path], *, remember: bool = True) -> None:
         if paths:
-            self._ask(_Request(paths, remember=remember))
+            self._ask(_Request(paths, self._training.state.active, remember=remember))
 
     def reread(self, path: Path, outcome: Pilot | Unclear) -> bool:
         """Ask how a foreign file should be read, and open it that way."""
         from studio.gui.reading_dialog import ask_reading
 
         if reading := ask_reading(self._window, path, outcome):
-            self._ask(_Request([path], reading))
+            self._ask(_Request([path], self._training.state.active, reading))
         return reading is not None
 
     def _ask(self, request: _Request) -> None:
@@ -100,7 +101,8 @@ class OpenFiles(QObject):
             recent += recall_list("recent")
             remember_list("recent", list(dict.fromkeys(recent))[:MAX_RECENT])
         if pilots := [pilot for result in good if (pilot := self._deliver(result))]:
-            self.pilots_opened.emit(pilots)
+            overtaken = self._training.state.active and not request.while_training
+            self.pilots_opened.emit(pilots, overtaken)
         faults = [
             str(result.content)
             for result in results

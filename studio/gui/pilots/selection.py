@@ -92,6 +92,12 @@ class PilotSelection(QObject):
         self._schedule([(pilot, None), *others] if pilot else others)
         self.changed.emit()
 
+    def stand_in(self, pilot: Pilot) -> None:
+        """Show this pilot only until the run in training has a champion."""
+        if not self._training.champion:
+            self._waiting_for_champion = pilot
+            self.select(pilot)
+
     def drop_tests(self, run: Run) -> None:
         self._schedule([test for test in self._pending if test[1] != run])
 

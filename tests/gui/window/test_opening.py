@@ -1,8 +1,11 @@
 import shutil
+import threading
 
 import numpy as np
+import pytest
 
 from studio.experiments.experiment import list_experiments
+from studio.gui.pilots import open_files
 from studio.gui.training.state import State
 from studio.lab.pilots import bundled_pilots, open_pilot
 from studio.lab.run import ANCESTOR, list_runs
@@ -102,3 +105,19 @@ def test_a_sweeps_config_goes_to_the_experiments_tab_without_starting(user, tmp_
     user.wait(lambda: tab.status.text().startswith("2 variants × 1 seed"))
     assert tab.isVisible() and not list_experiments()
     assert tab.editor.axes[0].values.text() == "4, 4x4"
+
+
+@pytest.mark.parametrize("generations", [0, 2])
+def test_a_pilot_that_opens_late_does_not_hide_a_run_started_since(user, monkeypatch, generations):
+    gate, read = threading.Event(), open_files.open_paths
+    monkeypatch.setattr(open_files, "open_paths", lambda *given: gate.wait(30) and read(*given))
+    user.set(population=12, validation_episodes=8, iterations=5000)
+    user.workspace.controls.pace.setValue(4)
+    user.workspace.files.open([bundled_pilots()["es"]])
+    user.go("Start")
+    if generations:
+        user.wait(lambda: user.training.progress.iteration >= generations)
+    gate.set()
+    user.settle()
+    user.wait(lambda: user.training.progress.iteration > generations)
+    assert user.workspace.selection.chosen is None
