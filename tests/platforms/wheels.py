@@ -29,7 +29,7 @@ PLATFORMS = {
     "linux-arm": (glibc(39, "aarch64"), "Linux", "aarch64"),
     "linux-arm-debian-12": (glibc(36, "aarch64"), "Linux", "aarch64"),
 }
-PROMISED = ["windows", "apple-silicon", "linux-arm"]
+PROMISED = ["windows", "windows-arm", "apple-silicon", "linux-arm"]
 
 
 def pip(command, platform, *arguments):
