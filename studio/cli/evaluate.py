@@ -1,5 +1,6 @@
 """`evaluate`."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 import typer
@@ -7,7 +8,8 @@ import typer
 from studio.cli import flags
 from studio.cli.grid import grid_fields, grid_text
 from studio.cli.reading import open_as_told, with_reading_flags
-from studio.cli.terminal import compile_first, report
+from studio.cli.terminal import compile_first, halt_on_interrupt, report
+from studio.errors import Halted
 from studio.halt import NEVER
 from studio.lab.evaluation import Estimate, evaluate_in_parts
 from studio.lab.robustness import Grid, survey
@@ -61,8 +63,13 @@ def evaluate(
         compile_first("training" if engine == "fast" else "flying", NEVER)
         with progress_bar() as show:
             if worlds:
-                for result in survey(flier, [pilot], worlds, episodes, first_seed, sample=sample):
-                    show(result.done, f"{len(result.cells)} of {len(worlds.cells)} worlds")
+                with halt_on_interrupt() as halt, suppress(Halted):
+                    for result in survey(
+                        flier, [pilot], worlds, episodes, first_seed, sample=sample, halt=halt
+                    ):
+                        show(result.done, f"{len(result.cells)} of {len(worlds.cells)} worlds")
+                if halt.is_set():
+                    raise KeyboardInterrupt
                 fields, lines = grid_fields(result), grid_text(result, title)
             else:
                 parts: list[Episodes] = []

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any, Self
 
@@ -190,18 +192,13 @@ def survey(
     halt: Halt = NEVER,
 ) -> Iterator[Survey]:
     """Fly the same test seeds in every world. Yields the survey so far, after each."""
+
+    def fly(part: Engine, cell: Cell) -> tuple[Episodes, ...]:
+        test = partial(evaluate, episodes=episodes, first_seed=first_seed, sample=sample, halt=halt)
+        return tuple(test(part, p.policy, grid.world(cell, p.task.actions)) for p in pilots)
+
     cells: dict[Cell, tuple[Episodes, ...]] = {}
-    for cell in grid.cells:
-        cells[cell] = tuple(
-            evaluate(
-                engine,
-                p.policy,
-                grid.world(cell, p.task.actions),
-                episodes,
-                first_seed,
-                sample=sample,
-                halt=halt,
-            )
-            for p in pilots
-        )
-        yield Survey(grid, tuple(pilots), dict(cells))
+    with closing(engine.map(fly, grid.cells)) as flown:
+        for cell, each in zip(grid.cells, flown, strict=True):
+            cells[cell] = each
+            yield Survey(grid, tuple(pilots), dict(cells))

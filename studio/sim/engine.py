@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable
 from time import perf_counter
 from typing import Self
 
@@ -227,6 +227,10 @@ class Engine(ABC):
         self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
     ) -> Episodes:
         return self._launch(task, seeds, halt, model).fly_out(chooser(task, flyer, members, halt))
+
+    def map[T, R](self, work: Callable[[Engine, T], R], items: Iterable[T]) -> Generator[R]:
+        """Each `work(engine, item)` in order. Several may run at once, on parts of this engine."""
+        return (work(self, item) for item in items)
 
     def __enter__(self) -> Self:
         return self

@@ -1,8 +1,10 @@
 """Real Gymnasium LunarLander-v3. Box2D holds the GIL, so the landers live in worker processes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -100,6 +102,27 @@ class GymEngine(Engine):
         shares = np.array_split(np.arange(len(seeds)), len(workers))
         with ThreadPoolExecutor(len(workers), "gymnasium") as pool:
             return Episodes.joined(list(pool.map(fly, workers, shares)))
+
+    def map[T, R](self, work: Callable[[Engine, T], R], items: Iterable[T]) -> Generator[R]:
+        """An item has one worker to itself, so that no core waits for another's longest episode."""
+        self._start_workers()
+        parts, idle = [copy(self) for _ in self._workers], SimpleQueue[GymEngine]()
+        for part, worker in zip(parts, self._workers, strict=True):
+            part.threads, part._workers = 1, [worker]
+            idle.put(part)
+
+        def run(item: T) -> R:
+            part = idle.get()
+            try:
+                return work(part, item)
+            finally:
+                idle.put(part)
+
+        try:
+            with ThreadPoolExecutor(len(parts), "gymnasium") as pool:
+                yield from pool.map(run, items)
+        finally:  # A part replaces a worker that dies.
+            self._workers = [worker for part in parts for worker in part._workers]
 
     def warm_up(self, halt: Halt = NEVER) -> None:
         self.launch(Task(), np.arange(self.threads), halt=halt)

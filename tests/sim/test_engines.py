@@ -138,3 +138,17 @@ def test_a_dead_worker_is_explained_and_replaced():
         with pytest.raises(StudioError, match="worker process died"):
             fleet.step(np.zeros((2, 2)))
         assert engine.score(Task(), Heuristic(True), np.arange(1)).returns[0] > 200
+
+
+def test_mapped_work_keeps_its_order_and_leaves_the_engine_usable(real):
+    def fly(engine, gravity):
+        return engine.score(Task(gravity=gravity), Heuristic(True), np.arange(3)).returns.tolist()
+
+    gravities = [-3, -11, -10, -7]
+    expected = [fly(real, gravity) for gravity in gravities]
+    assert list(real.map(fly, gravities)) == expected
+
+    abandoned = real.map(fly, gravities)
+    next(abandoned)
+    abandoned.close()
+    assert fly(real, -3) == expected[0]
