@@ -23,7 +23,7 @@ def test_a_map_holds_the_policys_own_actions(fast, name):
             assert found.actions[row, column] == pytest.approx(pilot.policy(observation), abs=1e-5)
             if found.values is not None:
                 values = pilot.policy.action_values(observation[None])
-                critic = values is None
+                critic = pilot.policy.stochastic  # A discrete actor's action values are logits.
                 best = (pilot.policy.state_values(observation[None]) if critic else values).max()
                 assert found.values[row, column] == pytest.approx(best, abs=1e-3)
 
