@@ -1,6 +1,7 @@
 """Worker processes that never import the caller's script, so it needs no `__main__` guard.
 
-Each has a process group of its own, so Ctrl-C reaches only its parent, even while it starts.
+Each has a process group of its own, so Ctrl-C reaches only its parent. The exception is the instant
+between fork and exec, so a worker may be dead at birth. Like any death, that shows when it is used.
 """
 
 import os
@@ -28,8 +29,9 @@ class Worker:
         with theirs:
             self._process = _start(theirs.fileno())
         self._finalize = weakref.finalize(self, _end, self._process)
-        self.connection.send(consent.allowed())
-        self.connection.send(serve)
+        with suppress(ConnectionError):
+            self.connection.send(consent.allowed())
+            self.connection.send(serve)
 
     @property
     def alive(self) -> bool:

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from studio import workers
 from studio.cli.window import missing_libraries
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -120,3 +121,18 @@ def fingerprint():
         return genomes, logs, checksum(dict(run.checkpoint().state))
 
     return take
+
+
+@pytest.fixture
+def stillborn_worker(monkeypatch):
+    """The next worker dies before it is told anything, as Ctrl-C between fork and exec does it."""
+    start = workers._start
+
+    def start_and_kill(handle):
+        monkeypatch.setattr(workers, "_start", start)
+        process = start(handle)
+        process.kill()
+        process.wait()
+        return process
+
+    monkeypatch.setattr(workers, "_start", start_and_kill)

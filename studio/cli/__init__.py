@@ -7,7 +7,7 @@ import sys
 
 from studio import workers
 from studio.cli.no_console import errors_in_a_box
-from studio.errors import InputError, StudioError
+from studio.errors import Halted, InputError, StudioError
 from studio.sim import gym_worker
 
 
@@ -29,6 +29,6 @@ def main() -> None:
     except StudioError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt, Halted:
         sys.unraisablehook = lambda _: None  # Objects that were half made complain as they die.
         sys.exit(130)

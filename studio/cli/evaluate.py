@@ -1,6 +1,6 @@
 """`evaluate`."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import typer
@@ -9,10 +9,8 @@ from studio.cli import flags
 from studio.cli.grid import grid_fields, grid_text
 from studio.cli.reading import open_as_told, with_reading_flags
 from studio.cli.terminal import compile_first, halt_on_interrupt, report
-from studio.errors import Halted
-from studio.halt import NEVER
 from studio.lab.evaluation import Estimate, evaluate_in_parts
-from studio.lab.robustness import Grid, survey
+from studio.lab.robustness import Grid, Survey, survey
 from studio.lab.setup import make_engine
 from studio.pilot import Pilot
 from studio.progress_bar import progress_bar
@@ -60,30 +58,39 @@ def evaluate(
     with make_engine(engine, threads) as flier:
         pilot = open_as_told(path, context)
         task = pilot.task.changed(**world)
-        compile_first("training" if engine == "fast" else "flying", NEVER)
-        with progress_bar() as show:
+        with halt_on_interrupt() as halt:
+            compile_first("training" if engine == "fast" else "flying", halt)
             if worlds:
-                with halt_on_interrupt() as halt, suppress(Halted):
-                    for result in survey(
-                        flier, [pilot], worlds, episodes, first_seed, sample=sample, halt=halt
-                    ):
-                        show(result.done, f"{len(result.cells)} of {len(worlds.cells)} worlds")
-                if halt.is_set():
-                    raise KeyboardInterrupt
+                result = _last(
+                    survey(flier, [pilot], worlds, episodes, first_seed, sample=sample, halt=halt)
+                )
                 fields, lines = grid_fields(result), grid_text(result, title)
             else:
-                parts: list[Episodes] = []
-                for part in evaluate_in_parts(
-                    flier, pilot.policy, task, episodes, first_seed, sample=sample
-                ):
-                    parts.append(part)
-                    if (flown := int(part.seeds[-1]) - first_seed + 1) < episodes:
-                        show(flown / episodes, f"{flown:,} of {episodes:,} episodes")
-                fields, lines = _described(Episodes.joined(parts), pilot, task.world_label, title)
+                parts = evaluate_in_parts(
+                    flier, pilot.policy, task, episodes, first_seed, sample=sample, halt=halt
+                )
+                fields, lines = _described(_joined(parts, episodes), pilot, task.world_label, title)
     fields |= {"engine": engine, "sampled": sample, "assumed": pilot.assumed}
     fields["notes"] = list(pilot.notes)
     heading = f"{pilot.name}: {pilot.policy.summary}, {task.actions} lander"
     report(as_json, fields, "\n".join([heading, *pilot.notes, *lines]))
+
+
+def _last(surveys: Iterator[Survey]) -> Survey:
+    with progress_bar() as show:
+        for each in surveys:
+            show(each.done, f"{len(each.cells)} of {len(each.grid.cells)} worlds")
+    return each
+
+
+def _joined(parts: Iterator[Episodes], episodes: int) -> Episodes:
+    kept, flown = [], 0
+    with progress_bar() as show:
+        for part in parts:
+            kept.append(part)
+            if (flown := flown + len(part)) < episodes:
+                show(flown / episodes, f"{flown:,} of {episodes:,} episodes")
+    return Episodes.joined(kept)
 
 
 def _described(

@@ -135,6 +135,21 @@ def test_ctrl_c_while_workers_start(command):
     assert process.returncode == 130
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+@pytest.mark.parametrize("flags", ["--episodes 100000", "--grid --episodes 100"])
+def test_ctrl_c_ends_an_evaluation_without_a_score(flags):
+    process = subprocess.Popen(
+        [*COMMAND, "evaluate", "es", *flags.split()],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert "% " in process.stderr.readline()
+    process.send_signal(signal.SIGINT)
+    output, errors = process.communicate()
+    assert (process.returncode, output, "Traceback" in errors) == (130, "", False)
+
+
 @pytest.mark.parametrize("preset", TRAINERS)
 def test_a_killed_run_resumes_to_the_same_result_and_leaves_no_worker(tiny, fingerprint, preset):
     list(session.train(killed := create_run(tiny(preset))))

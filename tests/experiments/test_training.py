@@ -94,6 +94,11 @@ def test_a_dead_worker_fails_only_its_cell_which_a_resume_tries_again(tiny):
     assert ended == ["cell-001"] and experiment.done == 2
 
 
+def test_a_worker_that_is_dead_at_birth_fails_only_its_cell(tiny, stillborn_worker):
+    experiment, _ = trained(Experiment.create(Design(tiny(iterations=3).settings(), {}, 2)), 1)
+    assert [bool(cell.result.error) for cell in experiment.cells] == [True, False]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

@@ -140,6 +140,27 @@ def test_a_dead_worker_is_explained_and_replaced():
         assert engine.score(Task(), Heuristic(True), np.arange(1)).returns[0] > 200
 
 
+def test_a_worker_that_dies_in_mapped_work_is_explained_and_replaced():
+    def fly(engine, seed):
+        return engine.score(Task(), Heuristic(True), np.array([seed])).returns[0]
+
+    others = set(psutil.Process().children())
+    with GymEngine(2) as engine:
+        expected = list(engine.map(fly, range(4)))
+        (set(psutil.Process().children()) - others).pop().kill()
+        with pytest.raises(StudioError, match="worker process died"):
+            list(engine.map(fly, range(4)))
+        assert list(engine.map(fly, range(4))) == expected
+    assert set(psutil.Process().children()) <= others
+
+
+def test_a_worker_that_is_dead_at_birth_is_explained(stillborn_worker):
+    with GymEngine(1) as engine:
+        with pytest.raises(StudioError, match="worker process died"):
+            engine.warm_up()
+        assert engine.score(Task(), Heuristic(True), np.arange(1)).returns[0] > 200
+
+
 def test_mapped_work_keeps_its_order_and_leaves_the_engine_usable(real):
     def fly(engine, gravity):
         return engine.score(Task(gravity=gravity), Heuristic(True), np.arange(3)).returns.tolist()

@@ -28,9 +28,9 @@ MAX_RECENT = 10
 @dataclass(frozen=True)
 class _Request:
     paths: Sequence[Path]
+    reading: Reading | None
+    remember: bool
     while_training: bool
-    reading: Reading | None = None
-    remember: bool = True
 
 
 class OpenFiles(QObject):
@@ -66,20 +66,22 @@ class OpenFiles(QObject):
 
     def open(self, paths: Sequence[Path], *, remember: bool = True) -> None:
         if paths:
-            self._ask(_Request(paths, self._training.state.active, remember=remember))
+            self._ask(paths, remember=remember)
 
     def reread(self, path: Path, outcome: Pilot | Unclear) -> bool:
         """Ask how a foreign file should be read, and open it that way."""
         from studio.gui.reading_dialog import ask_reading
 
         if reading := ask_reading(self._window, path, outcome):
-            self._ask(_Request([path], self._training.state.active, reading))
+            self._ask([path], reading)
         return reading is not None
 
-    def _ask(self, request: _Request) -> None:
-        self._waiting.append(request)
-        if request.remember:
-            self.notified.emit(f"Opening {request.paths[0].name}…")
+    def _ask(
+        self, paths: Sequence[Path], reading: Reading | None = None, *, remember: bool = True
+    ) -> None:
+        self._waiting.append(_Request(paths, reading, remember, self._training.state.active))
+        if remember:
+            self.notified.emit(f"Opening {paths[0].name}…")
         self._next()
 
     def _next(self) -> None:
