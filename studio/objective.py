@@ -100,7 +100,7 @@ class RewardModel:
         self, objective: Objective = STANDARD, function: RewardFunction | None = None
     ) -> None:
         self.factors = np.array(() if objective.is_standard else objective.factors, float)
-        self.function = function
+        self.objective, self.function = objective, function
         self._one_at_a_time = threading.Lock()
         self._failure: Exception | None = None
 

@@ -55,7 +55,7 @@ def evaluate(
     worlds = Grid.parse(axes, world) if grid or axes is not None else None
     title = "Gymnasium score" if engine == "gymnasium" else "Fast engine's estimate"
     title += " with sampled actions" * sample
-    with make_engine(engine, threads) as flier:
+    with make_engine(engine, threads, local=True) as flier:
         pilot = open_as_told(path, context)
         task = pilot.task.changed(**world)
         with halt_on_interrupt() as halt:

@@ -57,7 +57,7 @@ def train(
 
 
 def train_run(run: Run, stop: Settings, threads: int | None, as_json: bool, halt: Halt) -> None:
-    with GymEngine(threads) as referee, suppress(Halted):
+    with GymEngine(threads, local=True) as referee, suppress(Halted):
         compile_first(config := run.config(), halt)
         last = _follow(run, stop, threads, halt)
         halt.check()

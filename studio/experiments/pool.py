@@ -122,7 +122,7 @@ def _serve(threads: int, line: Connection) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     with ExitStack() as engines, suppress(Halted, OSError):
-        gymnasium = cache(lambda: engines.enter_context(_Referee(threads)))
+        gymnasium = cache(lambda: engines.enter_context(_Referee(threads, local=True)))
         while task := tasks.get():
             line.send(_run(task, gymnasium, halt, line))
 

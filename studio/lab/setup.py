@@ -19,8 +19,8 @@ from studio.sim.gym_engine import GymEngine
 from studio.trainers.base import Trainer
 
 
-def make_engine(name: str, threads: int | None = None) -> Engine:
-    return FastEngine(threads) if name == "fast" else GymEngine(threads)
+def make_engine(name: str, threads: int | None = None, *, local: bool = False) -> Engine:
+    return FastEngine(threads) if name == "fast" else GymEngine(threads, local=local)
 
 
 def _ancestor(config: Config, pilot: Pilot | None) -> NetworkPolicy | None:

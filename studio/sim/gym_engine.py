@@ -1,25 +1,30 @@
-"""Real Gymnasium LunarLander-v3. Box2D holds the GIL, so the landers live in worker processes."""
+"""Real Gymnasium LunarLander-v3. Box2D holds the GIL, so each core needs a process."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from copy import copy
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from queue import SimpleQueue
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from studio.errors import Halted, StudioError
+from studio.errors import StudioError
 from studio.halt import NEVER, Halt
 from studio.objective import RewardModel
-from studio.policy import INPUTS
+from studio.policy import Population
 from studio.seeds import Seeds
 from studio.sim.engine import Engine, Fleet, Flyer, chooser
+from studio.sim.gym_fleet import Call, GymFleet, fly_episodes
 from studio.sim.gym_worker import new_worker
-from studio.task import Array, Episodes, Outcome, Task
+from studio.task import Array, Episodes, Task
 
-type Call = tuple[Any, ...]
-"""The name of a method of `gym_worker`, then its arguments."""
+if TYPE_CHECKING:
+    from studio.sim.gym_landers import Landers
+
+type Job = Callable[[Landers, Halt], Episodes]
 
 
 def gymnasium_settings(task: Task) -> dict[str, Any]:
@@ -33,32 +38,67 @@ def gymnasium_settings(task: Task) -> dict[str, Any]:
     }
 
 
-class _Worker:
-    def __init__(self) -> None:
-        process = new_worker()
-        self.connection, self.close = process.connection, process.close
-        self.owes_answer = False
+class _Remote:
+    """A worker process."""
 
-    def ask(self, call: Call, halt: Halt) -> None:
-        if self.owes_answer:  # to a call that was halted
+    def __init__(self, *, for_jobs: bool) -> None:
+        process = new_worker(for_jobs=for_jobs)
+        self._line, self.close = process.connection, process.close
+        self._owes_answer = False
+
+    def ask(self, request: Call | Job, halt: Halt) -> None:
+        if self._owes_answer:  # to a request that was abandoned
             self.answer(halt)
-        self.connection.send(call)
-        self.owes_answer = True
+        self._line.send(request)
+        self._owes_answer = True
 
     def answer(self, halt: Halt) -> Any:
-        while not self.connection.poll(0.05):
-            if halt.is_set():
-                raise Halted
-        self.owes_answer = False
-        return self.connection.recv()
+        while not self._line.poll(0.05):
+            halt.check()
+        self._owes_answer = False
+        return self._line.recv()
+
+    def abandon(self) -> None:
+        if self._owes_answer:
+            with suppress(OSError):
+                self._line.send(None)
+
+
+class _Local:
+    """A worker that is the calling thread. It works when its answer is wanted."""
+
+    @cached_property
+    def _landers(self) -> Landers:
+        from studio.sim.gym_landers import Landers
+
+        return Landers()
+
+    def ask(self, request: Call | Job, halt: Halt) -> None:
+        self._request = request
+
+    def answer(self, halt: Halt) -> Any:
+        if callable(request := self._request):
+            return request(self._landers, halt)
+        return getattr(self._landers, request[0])(*request[1:])
+
+    def abandon(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+type _Worker = _Remote | _Local
 
 
 class GymEngine(Engine):
-    """Its workers start loading at once, so make it a little before it is needed."""
+    """Its workers start loading at once, so make it a little before it is needed.
 
-    def __init__(self, threads: int | None = None) -> None:
+    With `local`, the calling thread is the first worker, which saves a process. That is not for
+    the window, whose thread needs the GIL, nor for a user's process, which may alter Gymnasium.
+    """
+
+    def __init__(self, threads: int | None = None, *, local: bool = False) -> None:
         super().__init__(threads)
-        self._workers: list[_Worker] = []
+        self._workers: list[_Worker] = [_Local()] if local else []
         self._start_workers()
 
     @property
@@ -66,42 +106,63 @@ class GymEngine(Engine):
         return 50 * self.threads
 
     def _start_workers(self) -> None:
-        self._workers += [_Worker() for _ in range(self.threads - len(self._workers))]
+        for_jobs = self.threads > 1  # A lone worker mostly records flights, which cannot wait.
+        while len(self._workers) < self.threads:
+            self._workers.append(_Remote(for_jobs=for_jobs))
 
-    def call(
-        self, workers: Sequence[_Worker], halt: Halt, calls: Sequence[Call | None]
+    def _call(
+        self, workers: Sequence[_Worker], halt: Halt, requests: Sequence[Call | Job | None]
     ) -> list[Any]:
-        """Give each worker its call, all at once, and return the answers to those not None."""
-        busy = [(worker, call) for worker, call in zip(workers, calls, strict=True) if call]
+        """Give each worker its request, all at once, and return the answers to those not None."""
+        busy = [(worker, each) for worker, each in zip(workers, requests, strict=True) if each]
         try:
-            for worker, call in busy:
-                worker.ask(call, halt)
+            for worker, request in busy:
+                worker.ask(request, halt)
             return [worker.answer(halt) for worker, _ in busy]
         except (EOFError, OSError) as error:
-            self._close(workers)
+            self._close([worker for worker in workers if isinstance(worker, _Remote)])
             halt.check()
             raise StudioError(
                 "A Gymnasium worker process died, perhaps for lack of memory. Try again."
             ) from error
+        except BaseException:
+            for worker, _ in busy:
+                worker.abandon()
+            raise
+
+    def _fleet(
+        self, workers: Sequence[_Worker], task: Task, seeds: Seeds, halt: Halt, model: RewardModel
+    ) -> Fleet:
+        return GymFleet(partial(self._call, workers, halt), len(workers), task, seeds, halt, model)
 
     def _launch(self, task: Task, seeds: Seeds, halt: Halt, model: RewardModel) -> Fleet:
         self._start_workers()
-        return _GymFleet(self, self._workers[: len(seeds)], task, seeds, halt, model)
+        return self._fleet(self._workers[: len(seeds)], task, seeds, halt, model)
 
     def _fly(
         self, task: Task, flyer: Flyer, seeds: Seeds, members: Array, halt: Halt, model: RewardModel
     ) -> Episodes:
-        """Each worker has a fleet and a thread of its own, so that none waits for another."""
+        """Each worker flies its share alone. A user's code and a halt's rests cannot be sent to
+        it, so then it is steered step by step, from a thread of its own."""
 
-        def fly(worker: _Worker, share: Array) -> Episodes:
-            fleet = _GymFleet(self, [worker], task, seeds[share], halt, model)
+        def job(share: Array) -> Job:
+            own, numbers = _narrowed(flyer, members[share])
+            return partial(fly_episodes, task, own, seeds[share], numbers, model.objective)
+
+        def steer(worker: _Worker, share: Array) -> Episodes:
+            fleet = self._fleet([worker], task, seeds[share], halt, model)
             return fleet.fly_out(chooser(task, flyer, members[share], halt))
 
+        halt.check()
         self._start_workers()
         workers = self._workers[: len(seeds)]
         shares = np.array_split(np.arange(len(seeds)), len(workers))
+        if type(flyer).__module__.startswith("studio.policy.") and not (
+            model.function or halt.rest
+        ):
+            return Episodes.joined(self._call(workers, halt, [*map(job, shares)]))
         with ThreadPoolExecutor(len(workers), "gymnasium") as pool:
-            return Episodes.joined(list(pool.map(fly, workers, shares)))
+            return Episodes.joined(list(pool.map(steer, workers, shares)))
 
     def map[T, R](self, work: Callable[[Engine, T], R], items: Iterable[T]) -> Generator[R]:
         """An item has one worker to itself, so that no core waits for another's longest episode."""
@@ -137,66 +198,9 @@ class GymEngine(Engine):
                 worker.close()
 
 
-class _GymFleet(Fleet):
-    """With n workers, worker w flies landers w, w + n, w + 2n and so on."""
-
-    def __init__(
-        self,
-        engine: GymEngine,
-        workers: Sequence[_Worker],
-        task: Task,
-        seeds: Seeds,
-        halt: Halt,
-        model: RewardModel,
-    ) -> None:
-        self._call = partial(engine.call, workers, halt)
-        self._shares = n = len(workers)
-        self._task = task
-        settings = task.continuous, task.wind, bool(task.sensor_noise), bool(task.engine_failure)
-        self._call([("launch", settings, len(seeds[worker::n])) for worker in range(n)])
-        super().__init__(task, seeds, halt, model)
-
-    def _deal(self, method: str, rows: Array, *columns: Array) -> tuple[Array, Array]:
-        """Call a method on these landers, each with its values. Gives rows and answers."""
-        n = self._shares
-        shares = [rows % n == worker for worker in range(n)]
-        calls = [
-            (method, (rows[s] // n).tolist(), *(c[s].tolist() for c in columns)) for s in shares
-        ]
-        answers = self._call([call if call[1] else None for call in calls])
-        return np.concatenate([rows[share] for share in shares]), np.concatenate(answers)
-
-    def _reset(self, rows: Array, seeds: Seeds) -> None:
-        self._observe(*self._deal("reset", rows, seeds, self._task.draw(seeds)))
-
-    def _observe(self, rows: Array, answers: Array) -> None:
-        """An answer ends with the observation, and then the state if that differs."""
-        self.states[rows] = answers[:, -INPUTS:]
-        if self._task.sensor_noise:
-            self.observations[rows] = answers[:, -2 * INPUTS : -INPUTS]
-
-    def _gather(self, calls: Sequence[Call]) -> Array:
-        answers = self._call(calls)
-        merged = np.empty((len(self.outcomes), *np.shape(answers[0])[1:]))
-        for worker, answer in enumerate(answers):
-            merged[worker :: self._shares] = answer
-        return merged
-
-    def _advance(self, actions: Array) -> None:
-        if actions.shape[1] == 1:
-            actions = actions[:, 0].astype(int)
-        rows, results = self._deal("step", self.flying, actions[self.flying])
-        self._observe(rows, results)
-        reward, ended, timed_out, crashed, self._failed[rows] = results[:, :5].T
-        self.rewards[rows] = reward
-        if ended.any() or timed_out.any():
-            self.outcomes[rows] = np.select(
-                [ended * reward > 0, crashed > 0, ended > 0, timed_out > 0],
-                [Outcome.LANDED, Outcome.CRASHED, Outcome.OUT_OF_BOUNDS, Outcome.TIMED_OUT],
-            )
-
-    def poses(self) -> Array:
-        return self._gather([("poses",)] * self._shares)
-
-    def terrain(self) -> Array:
-        return self._gather([("terrain",)] * self._shares)
+def _narrowed(flyer: Flyer, members: Array) -> tuple[Flyer, Array]:
+    """A population of just these members, and their numbers in it."""
+    if not isinstance(flyer, Population):
+        return flyer, members
+    kept, numbers = np.unique(members, return_inverse=True)
+    return replace(flyer, genes=flyer.genes[kept]), numbers

@@ -1,93 +1,53 @@
-"""A process that steps real Gymnasium landers. It imports little else, so it starts quickly."""
+"""A process with real Gymnasium landers. Its parent imports this too, so it imports little.
+
+It takes a call to its `Landers`, as a method's name and arguments, or a job: a function of those
+landers and a halt. It answers each. None halts a job, whose answer is then None.
+"""
 
 import gc
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any
 
+from studio.errors import Halted
 from studio.workers import Worker
-
-type Settings = tuple[bool, bool, bool, bool]
-"""Whether the lander is continuous, and whether there is wind, sensor noise and engine failure."""
 
 _early: list[Worker] = []
 
 
 def start_early() -> None:
-    """Let two workers load while this process does. Engines then take them."""
-    _early.extend(Worker(serve) for _ in range(2))
+    """Let a worker load while this process does. An engine then takes it."""
+    _early.append(new_worker(for_jobs=True))
 
 
-def new_worker() -> Worker:
-    return _early.pop() if _early else Worker(serve)
+def new_worker(*, for_jobs: bool) -> Worker:
+    """Jobs need Numba, which triples a worker's loading. Any worker loads it at its first job."""
+    return _early.pop() if _early else Worker(partial(_serve, for_jobs))
 
 
-def _observed(observation: Any, info: dict[str, Any]) -> list[float]:
-    return observation.tolist() + (info["state"].tolist() if "state" in info else [])
+def _serve(for_jobs: bool, line: Connection) -> None:
+    """Answer until the other end closes, which it does even when its process is killed."""
+    gc.disable()  # Imports make no garbage.
+    from studio.halt import Halt
+    from studio.sim.gym_landers import Landers
 
+    if for_jobs:
+        import_module("studio.sim.gym_fleet")
+    gc.freeze()
+    gc.enable()
 
-class _Landers:
-    def __init__(self) -> None:
-        gc.disable()  # Imports make no garbage.
-        import gymnasium.envs.box2d  # noqa: F401  It is slow, so it loads while the parent does.
+    class Interruption(Halt):
+        def is_set(self) -> bool:
+            return line.poll()
 
-        gc.freeze()
-        gc.enable()
-        self._settings: Settings = False, False, False, False
-        self._spare: list[Any] = []
-        self._envs: list[Any] = []
-
-    @staticmethod
-    def _make(continuous: bool, wind: bool, noise: bool, failure: bool) -> Any:
-        import gymnasium
-
-        from studio.sim.faults import EngineFailure, SensorNoise
-
-        env = gymnasium.make(
-            "LunarLander-v3", disable_env_checker=True, continuous=continuous, enable_wind=wind
-        )
-        env = EngineFailure(env) if failure else env
-        return SensorNoise(env) if noise else env
-
-    def launch(self, settings: Settings, count: int) -> None:
-        if settings != self._settings:
-            self._settings, self._spare = settings, []
-        while len(self._spare) < count:
-            self._spare.append(self._make(*settings))
-        self._envs = self._spare[:count]
-
-    def reset(self, rows: list[int], seeds: list[int], worlds: list[Any]) -> list[list[float]]:
-        results = []
-        for row, seed, world in zip(rows, seeds, worlds, strict=True):
-            env = self._envs[row]
-            lander = env.unwrapped  # It builds a new Box2D world at every reset.
-            lander.gravity, lander.wind_power, lander.turbulence_power, *faults = world
-            if any(self._settings[2:]):
-                env.set_wrapper_attr("sensor_noise", faults[0])
-                env.set_wrapper_attr("engine_failure", faults[1])
-            results.append(_observed(*env.reset(seed=seed)))
-        return results
-
-    def step(self, rows: list[int], actions: list[Any]) -> list[list[float]]:
-        """Each reward; whether it ended, timed out, crashed and misfired; what was observed."""
-        results = []
-        for row, action in zip(rows, actions, strict=True):
-            env = self._envs[row]
-            observation, reward, ended, timed_out, info = env.step(action)
-            flags = ended, timed_out, ended and env.unwrapped.game_over, info.get("failed", False)
-            results.append([float(reward), *flags, *_observed(observation, info)])
-        return results
-
-    def poses(self) -> list[list[tuple[float, ...]]]:
-        return [[(*body.position, body.angle) for body in e.unwrapped.drawlist] for e in self._envs]
-
-    def terrain(self) -> list[list[float]]:
-        skies = (env.unwrapped.sky_polys for env in self._envs)
-        return [[sky[0][0][1], *(strip[1][1] for strip in sky)] for sky in skies]
-
-
-def serve(connection: Connection) -> None:
-    """Answer calls until the other end closes, which it does even when its process is killed."""
-    landers = _Landers()
+    landers = Landers()
     while True:
-        method, *arguments = connection.recv()
-        connection.send(getattr(landers, method)(*arguments))
+        match line.recv():
+            case (str(method), *arguments):
+                line.send(getattr(landers, method)(*arguments))
+            case job if job:
+                answer = None
+                with suppress(Halted):
+                    answer = job(landers, Interruption())
+                line.send(answer)

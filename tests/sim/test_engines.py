@@ -1,5 +1,7 @@
 """What both engines promise, and that they agree."""
 
+import threading
+
 import gymnasium
 import numpy as np
 import psutil
@@ -10,7 +12,9 @@ from hypothesis import strategies as st
 import studio
 from studio.errors import Halted, StudioError
 from studio.halt import Halt
+from studio.objective import Objective
 from studio.policy import Heuristic, Population
+from studio.sim.engine import chooser
 from studio.sim.fast.engine import FastEngine
 from studio.sim.gym_engine import GymEngine, gymnasium_settings
 from studio.sim.recording import record
@@ -127,6 +131,38 @@ def test_a_halted_engine_stops_and_can_be_used_again(kind):
         with pytest.raises(Halted):
             engine.score(Task(), policy, seeds, halt=halt)
         assert engine.score(Task(), policy, seeds).returns.min() > 200
+
+
+@pytest.mark.parametrize("name", ["es", "dqn", "neat", "q-table", "heuristic"])
+def test_gymnasium_scores_alike_whoever_steers(name, real):
+    policy, seeds = studio.load_policy(name), np.arange(3)
+    actions = "continuous" if policy.continuous else "discrete"
+    task = Task(actions=actions, wind=True, sensor_noise=0.01, engine_failure=0.1)
+    given = {"objective": Objective(fuel_weight=2)}
+    fleet = real.launch(task, seeds, **given)
+    steered = fleet.fly_out(chooser(task, policy, np.zeros(3, int)))
+    with GymEngine(1, local=True) as local:
+        for engine in real, local:
+            flown = engine.score(task, policy, seeds, **given)
+            assert np.array_equal(flown.returns, steered.returns)
+            assert np.array_equal(flown.objective, steered.objective)
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_gymnasium_halted_in_mid_flight_gives_no_stale_answer(local):
+    policy, seeds = studio.load_policy("ga"), np.arange(4)
+    with GymEngine(2, local=local) as engine:
+        expected = engine.score(Task(), policy, seeds).returns
+        threading.Timer(0.05, (halt := Halt()).set).start()
+        with pytest.raises(Halted):
+            engine.score(Task(), policy, np.arange(100, 2000), halt=halt)
+        assert np.array_equal(engine.score(Task(), policy, seeds).returns, expected)
+
+
+def test_a_users_changes_to_gymnasium_do_not_reach_a_score(monkeypatch):
+    expected = studio.evaluate("ga", 2, threads=1).returns
+    monkeypatch.setattr("gymnasium.envs.box2d.lunar_lander.MAIN_ENGINE_POWER", 1.0)
+    assert np.array_equal(studio.evaluate("ga", 2, threads=1).returns, expected)
 
 
 def test_a_dead_worker_is_explained_and_replaced():
