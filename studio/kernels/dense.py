@@ -12,6 +12,7 @@ from math import sqrt
 from typing import Any, Literal, get_args
 
 import numpy as np
+from numba import uint64
 
 from studio.kernels.jit import inline, kernel, routine
 from studio.kernels.maths import clamp, exp, normal_cdf, sigmoid, sincos, softplus, tanh
@@ -123,12 +124,16 @@ def dot(left: Array, at: int, right: Array, other: int, count: int) -> float:
 
 @inline
 def _units(
-    like: Vector, stage: Stage, unit: int, weights: Array, at: int, trace: Array, row: int
+    like: Vector, stage: Stage, unit: int, weights: Array, members: Array, trace: Array, rows: Array
 ) -> None:
-    bias = load(weights, at + stage.bias + unit, like)
-    matrix = at + stage.matrix + unit
-    sums = combine(bias, stage.inputs, trace, row + stage.source, 1, weights, matrix, stage.padded)
-    store(trace, row + stage.target + unit, sums)
+    """The sums of as many units as `like` is wide, for all the rows."""
+    inputs, width, source, target = stage.inputs, stage.padded, stage.source, stage.target + unit
+    bias, matrix = stage.bias + unit, stage.matrix + unit
+    for row in rows:
+        at, start = peek(members, row) * weights.shape[1], row * trace.shape[1]
+        sums = load(weights, at + bias, like)
+        sums = combine(sums, inputs, trace, start + source, 1, weights, at + matrix, width)
+        store(trace, start + target, sums)
 
 
 @inline
@@ -195,24 +200,23 @@ def activate(stage: Stage, trace: Array, rows: Array) -> None:
 @routine
 def hidden_layer(stage: Stage, weights: Array, members: Array, trace: Array, rows: Array) -> None:
     wide = stage.padded // WIDE * WIDE
-    for row in rows:
-        at, start = members[row] * weights.shape[1], row * trace.shape[1]
-        for unit in range(0, wide, WIDE):
-            _units(zeros(WIDE), stage, unit, weights, at, trace, start)
-        for unit in range(wide, stage.padded, TILE):
-            _units(zeros(TILE), stage, unit, weights, at, trace, start)
+    for unit in range(0, wide, WIDE):
+        _units(zeros(WIDE), stage, unit, weights, members, trace, rows)
+    for unit in range(wide, stage.padded, TILE):
+        _units(zeros(TILE), stage, unit, weights, members, trace, rows)
     if stage.activation != LINEAR:
         activate(stage, trace, rows)
 
 
 @routine
 def last_layer(stage: Stage, weights: Array, members: Array, trace: Array, rows: Array) -> None:
-    width = stage.target - stage.source
-    for row in rows:
-        at, inputs = members[row] * weights.shape[1], row * trace.shape[1] + stage.source
-        for unit in range(stage.outputs):
-            weighted = dot(trace, inputs, weights, at + stage.matrix + unit * width, width)
-            trace[row, stage.target + unit] = weighted + peek(weights, at + stage.bias + unit)
+    source, width = stage.source, stage.target - stage.source
+    for unit in range(stage.outputs):
+        bias, matrix, target = stage.bias + unit, stage.matrix + unit * width, stage.target + unit
+        for row in rows:
+            at, start = peek(members, row) * weights.shape[1], row * trace.shape[1]
+            weighted = dot(trace, start + source, weights, at + matrix, width)
+            trace[uint64(row), uint64(target)] = weighted + peek(weights, at + bias)
     if stage.activation != LINEAR:
         activate(stage, trace, rows)
 

@@ -134,16 +134,19 @@ _define_operators()
 @intrinsic
 def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     """`yes` in the lanes where the mask holds, and `no` in the others. Both may be named tuples."""
-    number = VectorType(mask.width) if isinstance(mask, MaskType) else types.float64
+    is_wide = isinstance(mask, MaskType)
+    number = VectorType(mask.width) if is_wide else types.float64
     named = isinstance(yes, types.BaseNamedTuple)
     result = types.NamedUniTuple(number, len(yes), yes.instance_class) if named else number
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        convert = partial(spread, context) if isinstance(mask, MaskType) else context.cast
+        convert = partial(spread, context) if is_wide else context.cast
 
         def select(values: Any, kinds: Any) -> Any:
             pairs = zip(values, kinds, strict=True)
-            return builder.select(args[0], *(convert(builder, *p, number) for p in pairs))
+            chosen = builder.select(args[0], *(convert(builder, *p, number) for p in pairs))
+            # Without a fence, `x = where(mask, y, x)` becomes a masked store: slow on AMD's AVX2.
+            return _call(builder, "arithmetic.fence", chosen) if is_wide else chosen
 
         if not named:
             return select(args[1:], (yes, no))
@@ -164,6 +167,18 @@ def bits(_: Any, mask: Any) -> Any:
         return builder.zext(builder.bitcast(args[0], lanes), ir.IntType(64))
 
     return types.int64(mask), emit
+
+
+@intrinsic
+def rarely(_: Any, condition: Any) -> Any:
+    """The condition. The compiler then keeps its registers for the case where it fails."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_BIT, [_BIT, _BIT])
+        expect = get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [args[0], _BIT(0)])
+
+    return types.boolean(types.boolean), emit
 
 
 @intrinsic(prefer_literal=True)

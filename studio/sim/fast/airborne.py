@@ -67,10 +67,8 @@ def _momentum(body: Body, arm: Arm, mass: float, inertia: float, vx: Vector, vy:
 def _first_motor(rig: Rig, side: int, outward: float, a: Arm, b: Arm) -> Vector:
     """The motor's impulse after the first sweep, which starts from the last step's impulses."""
     hip, other, leg = rig.hips[side], rig.hips[1 - side], rig.legs[side]
-    twist = hip.motor + hip.limit
-    on_hull = twist + other.motor + other.limit
-    on_hull += moment(a, hip.pin_x + other.pin_x, hip.pin_y + other.pin_y)
-    on_leg = twist + moment(b, hip.pin_x, hip.pin_y)
+    on_hull = hip.twist + other.twist + moment(a, hip.pin_x + other.pin_x, hip.pin_y + other.pin_y)
+    on_leg = hip.twist + moment(b, hip.pin_x, hip.pin_y)
     hull = Motion(0.0, 0.0, rig.hull.spin - on_hull * (1 / HULL_INERTIA))
     return motor_after(
         hip.motor, hull, Motion(0.0, 0.0, leg.spin + on_leg * (1 / LEG_INERTIA)), outward
@@ -139,7 +137,7 @@ def _move_leg(
     hip.pin_y = where(chosen, (leg.vy - vy) * LEG_MASS, hip.pin_y)
     pressed = clamp(min(first * outward - _WIND_UP, twist * outward), -MOTOR_IMPULSE, MOTOR_IMPULSE)
     hip.motor = where(chosen, where(hip.stop == 0.0, twist, pressed * outward), hip.motor)
-    hip.limit = where(chosen, twist - hip.motor, hip.limit)
+    hip.twist = where(chosen, twist, hip.twist)
 
 
 @routine

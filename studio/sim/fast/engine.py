@@ -53,7 +53,8 @@ class FastEngine(Engine):
         results, outcomes = np.empty((totals.TOTALS, len(seeds))), np.empty(len(seeds), np.int8)
 
         def fly(share: Array) -> None:
-            landers, progress = min(len(share), MAX_LANDERS), np.zeros(2, np.intp)
+            landers = min(len(share), MAX_LANDERS) + 1  # and a spare
+            progress = np.zeros(2, np.intp)
             table, endings = np.zeros((totals.TOTALS, len(share))), np.zeros(len(share), np.int8)
             log = np.empty(LOGGED_STEPS if model.function else 0, scoring.TRANSITION)
             arguments = (

@@ -27,7 +27,7 @@ from studio.sim.fast.constants import (
     OUTER_STOP,
     SLOP,
 )
-from studio.sim.fast.state import Body, Hip
+from studio.sim.fast.state import Body, Hip, Velocity
 
 
 class Arm(NamedTuple):
@@ -53,24 +53,34 @@ class Pin(NamedTuple):
     yy: Vector
 
 
-class Stop(NamedTuple):
-    """The twist that halts a joint while its pin holds, and what each unit of that twist does."""
+class Joined(NamedTuple):
+    """The motion of a hull and a leg whose pin holds: the pin's velocity, and both spins."""
 
-    per_lag: Arm  # the twist for each m/s by which the leg trails at the pin
+    vx: Vector
+    vy: Vector
+    hull_spin: Vector
+    leg_spin: Vector
+
+
+class Joint(NamedTuple):
+    """All that a hip's sweeps need. The lag is the velocity by which the leg trails at the pin."""
+
+    per_lag_x: Joined  # what the pin does about each m/s
+    per_lag_y: Joined
+    per_twist: Joined  # what each unit of twist does while the pin holds
+    halt_per_lag: Arm  # the twist that halts the joint, for each m/s
     inertia: Vector  # and for each rad/s
-    hull: Motion
-    leg: Motion
-    low: Vector  # the range of the limit impulse
+    low: Vector  # the range of the stop's impulse
     high: Vector
 
 
 @inline
-def motion_of(body: Body) -> Motion:
+def motion_of(body: Body | Velocity) -> Motion:
     return Motion(body.vx, body.vy, body.spin)
 
 
 @inline
-def set_motion(body: Body, motion: Motion) -> None:
+def set_motion(body: Body | Velocity, motion: Motion) -> None:
     body.vx, body.vy, body.spin = motion
 
 
@@ -88,6 +98,16 @@ def leg_arm(sin: Vector, cos: Vector, outward: float) -> Arm:
 @inline
 def moment(arm: Arm, x: Vector, y: Vector) -> Vector:
     return arm.x * y - arm.y * x
+
+
+@inline
+def at_pin(centre: Motion, arm: Arm) -> Motion:
+    return Motion(centre.vx - centre.spin * arm.y, centre.vy + centre.spin * arm.x, centre.spin)
+
+
+@inline
+def at_centre(pin: Motion, arm: Arm) -> Motion:
+    return at_pin(pin, Arm(-arm.x, -arm.y))
 
 
 @inline
@@ -133,16 +153,29 @@ def apply_torque(hull: Motion, leg: Motion, twist: Vector) -> tuple[Motion, Moti
 
 
 @inline
-def stop_of(pin: Pin, hip: Hip) -> Stop:
+def _response(pin: Pin, x: Vector, y: Vector, twist: Vector) -> Joined:
+    rest = Motion(0.0, 0.0, 0.0)
+    hull, leg = apply_torque(*apply_pin(pin, rest, rest, x, y), twist)
+    hull = at_pin(hull, pin.hull)
+    return Joined(hull.vx, hull.vy, hull.spin, leg.spin)
+
+
+@inline
+def joint_of(pin: Pin, hip: Hip) -> Joint:
     """Eliminate the pin from the joint's three equations, which leaves one for the twist."""
     slip_x = pin.hull.y * (-1 / HULL_INERTIA) - pin.leg.y * (1 / LEG_INERTIA)
     slip_y = pin.hull.x * (1 / HULL_INERTIA) + pin.leg.x * (1 / LEG_INERTIA)
     x, y = pin.xx * slip_x + pin.xy * slip_y, pin.xy * slip_x + pin.yy * slip_y
     inertia = 1.0 / (1 / MOTOR_INERTIA - x * slip_x - y * slip_y)
-    hull, leg = apply_torque(Motion(0.0, 0.0, 0.0), Motion(0.0, 0.0, 0.0), 1.0)
-    hull, leg = apply_pin(pin, hull, leg, -x, -y)
-    low, high = min(hip.stop, 0.0) * 1e30, max(hip.stop, 0.0) * 1e30
-    return Stop(Arm(x * inertia, y * inertia), inertia, hull, leg, low, high)
+    return Joint(
+        _response(pin, pin.xx, pin.xy, 0.0),
+        _response(pin, pin.xy, pin.yy, 0.0),
+        _response(pin, -x, -y, 1.0),
+        Arm(-x * inertia, -y * inertia),
+        inertia,
+        min(hip.stop, 0.0) * 1e30,
+        max(hip.stop, 0.0) * 1e30,
+    )
 
 
 @inline
@@ -150,7 +183,7 @@ def find_stop(hull: Body, leg: Body, hip: Hip, outward: float) -> None:
     """A stop acts for the whole of a step that begins at or beyond it."""
     splay = (leg.angle - hull.angle) * outward
     stop = where(splay <= INNER_STOP, outward, where(splay >= OUTER_STOP, -outward, 0.0))
-    hip.limit = where(stop == hip.stop, hip.limit, 0.0)
+    hip.twist = where(stop == hip.stop, hip.twist, hip.motor)
     hip.stop = stop
 
 
@@ -161,26 +194,36 @@ def motor_after(motor: Vector, hull: Motion, leg: Motion, outward: float) -> Vec
     That is a small part of the real load, so the motor stays far from its target speed even after
     all the sweeps. On the ground it acts as a spring, and lets the legs give way.
     """
-    wanted = motor - outward * MOTOR_SPEED * MOTOR_INERTIA - (leg.spin - hull.spin) * MOTOR_INERTIA
+    wanted = motor - outward * MOTOR_SPEED * MOTOR_INERTIA + (hull.spin - leg.spin) * MOTOR_INERTIA
     return clamp(wanted, -MOTOR_IMPULSE, MOTOR_IMPULSE)
 
 
 @inline
+def _plus(now: Joined, each: Joined, amount: Vector) -> Joined:
+    return Joined(
+        now.vx + each.vx * amount,
+        now.vy + each.vy * amount,
+        now.hull_spin + each.hull_spin * amount,
+        now.leg_spin + each.leg_spin * amount,
+    )
+
+
+@inline
 def sweep_hip(
-    hip: Hip, pin: Pin, stop: Stop, hull: Motion, leg: Motion, outward: float, live: Mask
+    hip: Hip, joint: Joint, hull: Motion, leg: Motion, outward: float
 ) -> tuple[Motion, Motion]:
-    """One sweep: the motor, then the pin and the stop together. The pin's impulse is not booked."""
-    motor = where(live, motor_after(hip.motor, hull, leg, outward), hip.motor)
-    slack, hip.motor = motor - hip.motor - hip.limit, motor  # the twist if the stop lets go
-    lag_x = hull.vx - leg.vx - hull.spin * pin.hull.y + leg.spin * pin.leg.y  # at the pin
-    lag_y = hull.vy - leg.vy + hull.spin * pin.hull.x - leg.spin * pin.leg.x
-    halt = (hull.spin - leg.spin) * stop.inertia - stop.per_lag.x * lag_x - stop.per_lag.y * lag_y
-    twist = where(live, clamp(halt, stop.low + slack, stop.high + slack), 0.0)
-    hip.limit = twist - slack
-    x = where(live, pin.xx * lag_x + pin.xy * lag_y, 0.0)
-    y = where(live, pin.xy * lag_x + pin.yy * lag_y, 0.0)
-    hull, leg = apply_pin(pin, hull, leg, x, y)
-    return after_impulse(hull, stop.hull, twist), after_impulse(leg, stop.leg, twist)
+    """One sweep: the motor, then the pin and the stop together. The pin's impulse is not booked.
+
+    Both motions are at the pin, where they end up alike.
+    """
+    motor = hip.motor = motor_after(hip.motor, hull, leg, outward)
+    lag_x, lag_y, per_lag = hull.vx - leg.vx, hull.vy - leg.vy, joint.halt_per_lag
+    halt = (hull.spin - leg.spin) * joint.inertia + per_lag.x * lag_x + per_lag.y * lag_y
+    twist = clamp(halt, joint.low - hip.twist + motor, joint.high - hip.twist + motor)
+    hip.twist += twist
+    both = _plus(Joined(hull.vx, hull.vy, hull.spin, leg.spin), joint.per_lag_x, lag_x)
+    both = _plus(_plus(both, joint.per_lag_y, lag_y), joint.per_twist, twist)
+    return Motion(both.vx, both.vy, both.hull_spin), Motion(both.vx, both.vy, both.leg_spin)
 
 
 @inline

@@ -31,10 +31,10 @@ from studio.sim.fast.geometry import (
     segment_from,
     side_of,
 )
-from studio.sim.fast.hips import Motion, set_motion
+from studio.sim.fast.hips import Arm, Motion, set_motion
 from studio.sim.fast.points import Counts, prepare_points, separate_points, sweep_points
-from studio.sim.fast.solver import drift, moved
-from studio.sim.fast.state import FLAGS, HULL_PATH, Body, Lander, Path, Support, Terrain
+from studio.sim.fast.solver import drift
+from studio.sim.fast.state import FLAGS, HULL, Body, Lander, Path, Support, Terrain
 
 TOLERANCE = SLOP / 4
 IMPACT_GAP = SLOP + TOLERANCE  # A body that keeps more than this from the ground has no impact.
@@ -116,11 +116,16 @@ def may_strike(faces: Faces, radius: float, block: Lander, path: Path, body: Bod
 @routine
 def strike_hull(lander: Lander) -> None:
     """Any touch of the hull ends the episode, so it needs no solving."""
-    hull, path = lander.rig.hull, lander.paths[HULL_PATH]
+    hull, path = lander.rig.hull, lander.paths[HULL]
     time, _ = _first_impact(HULL_FACES, HULL_RADIUS, lander.terrain, path, hull, 0)
     if time < NEVER:
         _wind_back(path, hull, time)
         lander.wrecked = 1.0
+
+
+@inline
+def _moved(a: Motion, b: Motion) -> float:
+    return abs(a.vx - b.vx) + abs(a.vy - b.vy) + abs(a.spin - b.spin)
 
 
 @inline
@@ -132,14 +137,13 @@ def _stop_leg(leg: Body, support: Support, counts: Counts) -> None:
     leg.sin, leg.cos = sincos(1.0 * leg.angle)
     for number in range(2):
         for k in range(2):
-            support.manifolds[number].points[k].normal = support.manifolds[number].points[
-                k
-            ].friction = 0.0
-    prepare_points(support, counts, leg)
+            point = support.manifolds[number].points[k]
+            point.normal = point.friction = 0.0
+    prepare_points(support, counts, leg, Arm(0.0, 0.0))
     motion = Motion(1.0 * leg.vx, 1.0 * leg.vy, 1.0 * leg.spin)
     for _ in range(VELOCITY_SWEEPS):
-        before, motion = motion, sweep_points(support, counts, motion, True)
-        if moved(motion, before) < STOPPED:
+        before, motion = motion, sweep_points(support, counts, motion)
+        if _moved(motion, before) < STOPPED:
             break
     set_motion(leg, motion)
 

@@ -1,14 +1,15 @@
 """A leg's contact points: they push, never pull, and grip up to Coulomb's limit.
 
 Impulses here are divided by the leg's mass. Friction acts along the normal turned clockwise.
+A leg's motion is that of its pivot: the point that `prepare_points` was given.
 """
 
 from studio.kernels.jit import inline, routine
 from studio.kernels.maths import clamp, sincos
-from studio.kernels.vectors import Mask, Vector, bits, where
+from studio.kernels.vectors import Mask, Vector, bits, rarely, where
 from studio.sim.fast.constants import FRICTION, LEG_INERTIA, LEG_MASS, MAX_SHIFT, SKIN, SLOP
-from studio.sim.fast.hips import Arm, Motion, after_impulse, moment, motion_of
-from studio.sim.fast.state import Axes, Axis, Body, Manifold, Point, Support
+from studio.sim.fast.hips import Arm, Motion, after_impulse, at_pin, moment, motion_of, set_motion
+from studio.sim.fast.state import Axis, Body, Manifold, Point, Support, Velocity
 
 _TURN = LEG_MASS / LEG_INERTIA
 
@@ -37,87 +38,86 @@ def _gap(point: Point, leg: Body, arm: Arm) -> Vector:
 
 
 @inline
-def _set_axis(axis: Axis, arm: Vector, used: Vector) -> None:
-    axis.arm, axis.turn, axis.share = arm, arm * _TURN, used / (1.0 + arm * arm * _TURN)
+def _demand(axis: Axis, leg: Motion) -> Vector:
+    """The change of impulse that would stop the point along this axis."""
+    return leg.vx * axis.demand.vx + leg.vy * axis.demand.vy + leg.spin * axis.demand.spin
+
+
+@inline
+def _spared(axis: Axis, by: Axis) -> Vector:
+    """The impulse along this axis that each unit along the other makes needless."""
+    return -_demand(axis, motion_of(by.effect))
+
+
+@inline
+def _set_axis(axis: Axis, x: Vector, y: Vector, arm: Vector, pivot: Arm, used: Vector) -> None:
+    share = -used / (1.0 + arm * arm * _TURN)
+    set_motion(axis.demand, Motion(x * share, y * share, (arm - moment(pivot, x, y)) * share))
+    set_motion(axis.effect, at_pin(Motion(x, y, arm * _TURN), pivot))
+
+
+@inline
+def _scale(demand: Velocity, factor: Vector) -> None:
+    set_motion(demand, Motion(demand.vx * factor, demand.vy * factor, demand.spin * factor))
 
 
 @inline
 def _couple_points(manifold: Manifold) -> None:
     first, second, point = manifold.axes[0], manifold.axes[1], manifold.points[1]
-    manifold.coupling = 1.0 + first.normal.arm * second.normal.turn
-    mobility = 1.0 + second.normal.arm * second.normal.turn
-    mobility -= manifold.coupling * manifold.coupling * first.normal.share
+    coupling, back = _spared(second.normal, first.normal), _spared(first.normal, second.normal)
+    free = 1.0 - coupling * back  # the share of the second's mobility that the first leaves it
     # Two points that nearly coincide cannot share a load, so the second sits the solve out.
-    kept = where(mobility * first.normal.share > 1e-3, point.used, 0.0)
-    manifold.paired_share = kept / max(mobility, 1e-9)
-    second.normal.share, second.friction.share = (
-        second.normal.share * kept,
-        second.friction.share * kept,
-    )
+    kept = where(free > 1e-3, point.used, 0.0)
+    manifold.coupling, manifold.pairing = coupling * kept, kept / max(free, 1e-9)
+    _scale(second.normal.demand, kept)
+    _scale(second.friction.demand, kept)
     point.normal, point.friction = point.normal * kept, point.friction * kept
 
 
 @routine
-def prepare_points(support: Support, counts: Counts, leg: Body) -> None:
+def prepare_points(support: Support, counts: Counts, leg: Body, pivot: Arm) -> None:
     for number in range(2):
         manifold = support.manifolds[number]
         for k in range(counts[number]):
             point, axes = manifold.points[k], manifold.axes[k]
             arm, x, y = _arm(point, leg.sin, leg.cos), point.normal_x, point.normal_y
-            _set_axis(axes.normal, moment(arm, x, y), point.used)
+            _set_axis(axes.normal, x, y, moment(arm, x, y), pivot, point.used)
             # Friction acts midway between the two outlines.
             midway = _gap(point, leg, arm) * point.on_leg * 0.5
-            _set_axis(axes.friction, moment(arm, y, -x) + midway, point.used)
-        first = manifold.axes[0]
-        manifold.lift = first.normal.share * first.normal.arm * first.friction.turn
+            _set_axis(axes.friction, y, -x, moment(arm, y, -x) + midway, pivot, point.used)
+        manifold.lift = _spared(manifold.axes[0].normal, manifold.axes[0].friction)
         if counts[number] == 2:
             _couple_points(manifold)
 
 
 @inline
-def _after_normal(leg: Motion, point: Point, axes: Axes, impulse: Vector) -> Motion:
-    return after_impulse(leg, Motion(point.normal_x, point.normal_y, axes.normal.turn), impulse)
+def _after(leg: Motion, axis: Axis, impulse: Vector) -> Motion:
+    return after_impulse(leg, motion_of(axis.effect), impulse)
 
 
 @inline
-def _after_friction(leg: Motion, point: Point, axes: Axes, impulse: Vector) -> Motion:
-    return after_impulse(leg, Motion(point.normal_y, -point.normal_x, axes.friction.turn), impulse)
-
-
-@inline
-def with_impulses(support: Support, counts: Counts, body: Body) -> Motion:
+def with_impulses(support: Support, counts: Counts, leg: Motion) -> Motion:
     """A leg's motion after the whole of its points' impulses."""
-    leg = motion_of(body)
     for number in range(2):
         for k in range(counts[number]):
             point, axes = support.manifolds[number].points[k], support.manifolds[number].axes[k]
-            leg = _after_friction(
-                _after_normal(leg, point, axes, point.normal), point, axes, point.friction
-            )
+            leg = _after(_after(leg, axes.normal, point.normal), axes.friction, point.friction)
     return leg
 
 
 @inline
-def _solve_friction(point: Point, axis: Axis, leg: Motion, live: Mask) -> Vector:
+def _solve_friction(point: Point, axis: Axis, leg: Motion) -> Vector:
     """Renew a point's friction, and give its change."""
-    limit = point.normal * FRICTION
-    wanted = (leg.vy * point.normal_x - leg.vx * point.normal_y - leg.spin * axis.arm) * axis.share
-    change = axis.last_change = where(
-        live, clamp(wanted, -limit - point.friction, limit - point.friction), 0
-    )
+    low, high = point.normal * -FRICTION - point.friction, point.normal * FRICTION - point.friction
+    change = axis.last_change = clamp(_demand(axis, leg), low, high)
     point.friction += change
     return change
 
 
 @inline
-def _approach_speed(point: Point, axis: Axis, leg: Motion) -> Vector:
-    return -leg.vx * point.normal_x - leg.vy * point.normal_y - leg.spin * axis.arm
-
-
-@inline
-def _solve_normal(point: Point, axis: Axis, wanted: Vector, live: Mask) -> Vector:
+def _solve_normal(point: Point, axis: Axis, wanted: Vector) -> Vector:
     """Change a point's normal impulse as wanted, short of pulling, and give the change."""
-    change = axis.last_change = where(live, max(wanted, -point.normal), 0.0)
+    change = axis.last_change = max(wanted, -point.normal)
     point.normal += change
     return change
 
@@ -129,47 +129,40 @@ def _second_normal(manifold: Manifold, leg: Motion) -> Vector:
     The first point will either hold or let go. Each case gives an impulse for the second, and the
     sign of their coupling says which of the two binds.
     """
-    first, axes = manifold.points[0], manifold.axes
-    approach = _approach_speed(manifold.points[1], axes[1].normal, leg)
-    held = approach - manifold.coupling * axes[0].normal.share * _approach_speed(
-        first, axes[0].normal, leg
-    )
-    if_held = manifold.paired_share * held
-    if_free = axes[1].normal.share * (approach + manifold.coupling * first.normal)
-    return where(manifold.coupling > 0.0, min(if_held, if_free), max(if_held, if_free))
+    coupling, alone = manifold.coupling, _demand(manifold.axes[1].normal, leg)
+    if_held = manifold.pairing * (alone - coupling * _demand(manifold.axes[0].normal, leg))
+    if_free = alone + coupling * manifold.points[0].normal
+    return where(coupling > 0.0, min(if_held, if_free), max(if_held, if_free))
 
 
 @inline
-def _sweep_manifold(manifold: Manifold, count: int, leg: Motion, live: Mask) -> Motion:
+def _sweep_manifold(manifold: Manifold, count: int, leg: Motion) -> Motion:
     """A lone point's normal impulse allows for its friction by one term, so they overlap."""
     point, axes = manifold.points[0], manifold.axes[0]
-    friction = _solve_friction(point, axes.friction, leg, live)
-    wanted = axes.normal.share * _approach_speed(point, axes.normal, leg) - manifold.lift * friction
-    leg = _after_friction(leg, point, axes, friction)
-    if count == 2:
+    friction = _solve_friction(point, axes.friction, leg)
+    wanted = _demand(axes.normal, leg) - manifold.lift * friction
+    leg = _after(leg, axes.friction, friction)
+    if rarely(count == 2):
         second, its = manifold.points[1], manifold.axes[1]
-        leg = _after_friction(leg, second, its, _solve_friction(second, its.friction, leg, live))
-        leg = _after_normal(
-            leg, second, its, _solve_normal(second, its.normal, _second_normal(manifold, leg), live)
-        )
-        wanted = where(
-            second.used > 0, axes.normal.share * _approach_speed(point, axes.normal, leg), wanted
-        )
-    return _after_normal(leg, point, axes, _solve_normal(point, axes.normal, wanted, live))
+        leg = _after(leg, its.friction, _solve_friction(second, its.friction, leg))
+        normal = _solve_normal(second, its.normal, _second_normal(manifold, leg))
+        leg = _after(leg, its.normal, normal)
+        wanted = where(second.used > 0, _demand(axes.normal, leg), wanted)
+    return _after(leg, axes.normal, _solve_normal(point, axes.normal, wanted))
 
 
 @inline
-def sweep_points(support: Support, counts: Counts, leg: Motion, live: Mask) -> Motion:
+def sweep_points(support: Support, counts: Counts, leg: Motion) -> Motion:
     """One velocity sweep. In each manifold: friction at its points, then both normals together."""
-    if counts[0]:
-        leg = _sweep_manifold(support.manifolds[0], counts[0], leg, live)
-    if counts[1]:
-        leg = _sweep_manifold(support.manifolds[1], counts[1], leg, live)
+    if not rarely(counts[0] == 0):
+        leg = _sweep_manifold(support.manifolds[0], counts[0], leg)
+    if rarely(counts[1] > 0):
+        leg = _sweep_manifold(support.manifolds[1], counts[1], leg)
     return leg
 
 
 @inline
-def extrapolate_points(support: Support, counts: Counts, sweeps: Vector) -> None:
+def extrapolate_points(support: Support, counts: Counts, sweeps: float) -> None:
     """Repeat the last sweep's change to the impulses this many times."""
     for number in range(2):
         for k in range(counts[number]):

@@ -7,7 +7,7 @@ from studio.kernels.dense import best_action, forward
 from studio.kernels.jit import inline, kernel, routine
 from studio.kernels.reward import FLYING, VY_UNIT, X_UNIT, adjustment, terms_of, touches_down
 from studio.kernels.throttle import continuous_power, discrete_power
-from studio.kernels.vectors import where
+from studio.kernels.vectors import bits, lowest, where
 from studio.kernels.views import copy
 from studio.sim.fast.state import LANES, Lander, lander, landers
 from studio.sim.fast.step import advance, reset_lander
@@ -107,17 +107,19 @@ def fly_episodes(
     """Episode i is starts[i], and is flown by network members[i].
 
     A lander that finishes an episode takes the next. Once none is left, the last lander in flight
-    takes over its lane, so that the few long episodes fill a few blocks.
+    takes over its lane, so that the few long episodes fill a few blocks. The last lander of
+    `episodes` never flies: it is the room in which two others swap.
 
     `results` is a table of totals, whose objective row gets the adjustment alone. A `log` that is
     not empty gets every step: once it is full this returns its length, and can be called again.
     """
     begun, flying, logged = progress[BEGUN], progress[IN_FLIGHT], 0
     if not begun:
-        begun = flying = len(episodes)
+        begun = flying = len(episodes) - 1
         for row in range(flying):
             _launch(memory, episodes, world, books, starts, members, row, row)
     while flying and not halt[0] and not 0 < len(log) < logged + flying:
+        _sort_by_phase(memory, episodes, books, flying)
         advance(memory, episodes[:flying], world[0])
         if len(log):
             logged = _log_steps(memory, books[EPISODE, :flying], log, logged)
@@ -173,3 +175,18 @@ def _move(memory: Array, episodes: Array, books: Array, source: int, row: int) -
     episodes[row] = episodes[source]
     books[EPISODE, row], books[MEMBER, row] = books[EPISODE, source], books[MEMBER, source]
     retire(lander(memory, source))
+
+
+@inline
+def _sort_by_phase(memory: Array, episodes: Array, books: Array, flying: int) -> None:
+    """Landers that have touched down go first. A block then seldom needs both kinds of step."""
+    low, high, spare = 0, (flying - 1) // LANES, len(episodes) - 1
+    while low < high:
+        first, last = landers(memory, low), landers(memory, high)
+        aloft = bits(first.record.touched == 0.0)
+        down = bits((last.record.touched > 0.0) & (last.alive > 0.0))
+        if aloft and down:
+            one, other = low * LANES + lowest(aloft), high * LANES + lowest(down)
+            for source, row in (one, spare), (other, one), (spare, other):
+                _move(memory, episodes, books, source, row)
+        low, high = low + (not aloft), high - (not down)

@@ -12,17 +12,20 @@ from studio.kernels.maths import clamp, sincos
 from studio.kernels.vectors import Mask, Vector, bits, where, zeros
 from studio.sim.fast.constants import DT, LEG_MASS, MAX_SPIN, POSITION_SWEEPS, SLOP, VELOCITY_SWEEPS
 from studio.sim.fast.hips import (
+    Arm,
     Motion,
     Pin,
     apply_pin,
     apply_torque,
+    at_centre,
+    at_pin,
     hull_arm,
+    joint_of,
     leg_arm,
     motion_of,
     pin_of,
     realign_hip,
     set_motion,
-    stop_of,
     sweep_hip,
 )
 from studio.sim.fast.points import (
@@ -34,105 +37,93 @@ from studio.sim.fast.points import (
     sweep_points,
     with_impulses,
 )
-from studio.sim.fast.state import LANES, LEFT, RIGHT, Batch, Body, Hip, Rig, Support
+from studio.sim.fast.state import HULL, LANES, LEFT, RIGHT, Batch, Body, Rig, Support, Velocity
 
 FIRST_SWEEPS, LATER_SWEEPS, LEAPS = 12, 6, 8
 LEAP = (VELOCITY_SWEEPS - FIRST_SWEEPS) / LEAPS - LATER_SWEEPS
-SETTLED = 3e-6  # m/s and rad/s: a lander is done once a sweep changes it by less
 
 
 @inline
-def moved(a: Motion, b: Motion) -> Vector:
-    return abs(a.vx - b.vx) + abs(a.vy - b.vy) + abs(a.spin - b.spin)
+def _ahead(now: Vector, before: Vector) -> Vector:
+    return now + (now - before) * LEAP
 
 
 @inline
-def _ahead(now: Vector, before: Vector, sweeps: Vector) -> Vector:
-    return now + (now - before) * sweeps
-
-
-@inline
-def _extrapolate(now: Motion, before: Motion, sweeps: Vector) -> Motion:
+def _extrapolate(now: Motion, before: Velocity) -> Motion:
     return Motion(
-        _ahead(now.vx, before.vx, sweeps),
-        _ahead(now.vy, before.vy, sweeps),
-        _ahead(now.spin, before.spin, sweeps),
+        _ahead(now.vx, before.vx), _ahead(now.vy, before.vy), _ahead(now.spin, before.spin)
     )
 
 
 @inline
-def _extrapolate_hip(hip: Hip, before: tuple[Vector, Vector], sweeps: Vector) -> None:
-    hip.motor, hip.limit = (
-        _ahead(hip.motor, before[0], sweeps),
-        _ahead(hip.limit, before[1], sweeps),
-    )
+def _remember_leg(batch: Batch, side: int, leg: Motion) -> None:
+    hip, last = batch.rig.hips[side], batch.last_hips[side]
+    last.motor, last.twist = hip.motor, hip.twist
+    set_motion(batch.last_motions[side], leg)
 
 
 @inline
-def _finish_leg(leg: Body, hip: Hip, support: Support, counts: Counts, motion: Motion) -> None:
-    """Whatever change the ground did not make, the pin did."""
-    unpinned = with_impulses(support, counts, leg)
-    hip.pin_x, hip.pin_y = (
-        (motion.vx - unpinned.vx) * LEG_MASS,
-        (motion.vy - unpinned.vy) * LEG_MASS,
-    )
-    set_motion(leg, motion)
+def _extrapolate_leg(batch: Batch, side: int, counts: Counts, leg: Motion) -> Motion:
+    hip, last = batch.rig.hips[side], batch.last_hips[side]
+    hip.motor, hip.twist = _ahead(hip.motor, last.motor), _ahead(hip.twist, last.twist)
+    extrapolate_points(batch.supports[side], counts, LEAP)
+    return _extrapolate(leg, batch.last_motions[side])
 
 
 @inline
 def _warm_start(
-    hull: Motion, batch: Batch, side: int, pin: Pin, counts: Counts
+    batch: Batch, side: int, pin: Pin, counts: Counts, hull: Motion
 ) -> tuple[Motion, Motion]:
-    hip, leg = (
-        batch.rig.hips[side],
-        with_impulses(batch.supports[side], counts, batch.rig.legs[side]),
-    )
-    hull, leg = apply_pin(pin, hull, leg, hip.pin_x, hip.pin_y)
-    return apply_torque(hull, leg, hip.motor + hip.limit)
+    """Gives the motions of the hull's centre, and of the leg at the pin."""
+    hip, body, support = batch.rig.hips[side], batch.rig.legs[side], batch.supports[side]
+    prepare_points(support, counts, body, pin.leg)
+    hull, leg = apply_pin(pin, hull, motion_of(body), hip.pin_x, hip.pin_y)
+    hull, leg = apply_torque(hull, leg, hip.twist)
+    return hull, with_impulses(support, counts, at_pin(leg, pin.leg))
+
+
+@inline
+def _finish_leg(batch: Batch, side: int, arm: Arm, counts: Counts, leg: Motion) -> None:
+    """Whatever change the ground did not make, the pin did."""
+    hip, body = batch.rig.hips[side], batch.rig.legs[side]
+    unpinned = with_impulses(batch.supports[side], counts, at_pin(motion_of(body), arm))
+    unpinned, leg = at_centre(unpinned, arm), at_centre(leg, arm)
+    hip.pin_x, hip.pin_y = (leg.vx - unpinned.vx) * LEG_MASS, (leg.vy - unpinned.vy) * LEG_MASS
+    set_motion(body, leg)
 
 
 @routine
-def solve_velocities(batch: Batch, live: Mask) -> None:
+def solve_velocities(batch: Batch) -> None:
     """Start from the last step's impulses. The left side goes first, as in Box2D."""
     rig, right_support, left_support = batch.rig, batch.supports[RIGHT], batch.supports[LEFT]
     right_hip, left_hip = rig.hips[RIGHT], rig.hips[LEFT]
     right_counts, left_counts = counts_of(right_support), counts_of(left_support)
-    prepare_points(right_support, right_counts, rig.legs[RIGHT])
-    prepare_points(left_support, left_counts, rig.legs[LEFT])
     arm = hull_arm(rig.hull.sin, rig.hull.cos)
     right_pin = pin_of(arm, leg_arm(rig.legs[RIGHT].sin, rig.legs[RIGHT].cos, 1.0))
     left_pin = pin_of(arm, leg_arm(rig.legs[LEFT].sin, rig.legs[LEFT].cos, -1.0))
-    right_stop, left_stop = stop_of(right_pin, right_hip), stop_of(left_pin, left_hip)
+    right_joint, left_joint = joint_of(right_pin, right_hip), joint_of(left_pin, left_hip)
 
-    hull, left = _warm_start(motion_of(rig.hull), batch, LEFT, left_pin, left_counts)
-    hull, right = _warm_start(hull, batch, RIGHT, right_pin, right_counts)
+    hull, left = _warm_start(batch, LEFT, left_pin, left_counts, motion_of(rig.hull))
+    hull, right = _warm_start(batch, RIGHT, right_pin, right_counts, hull)
+    hull = at_pin(hull, arm)
 
     for leaps in range(LEAPS + 1):
-        for _ in range(LATER_SWEEPS if leaps else FIRST_SWEEPS):
-            last_hull, last_left, last_right = hull, left, right
-            last_hips = (right_hip.motor, right_hip.limit), (left_hip.motor, left_hip.limit)
-            hull, left = sweep_hip(left_hip, left_pin, left_stop, hull, left, -1.0, live)
-            left = sweep_points(left_support, left_counts, left, live)
-            hull, right = sweep_hip(right_hip, right_pin, right_stop, hull, right, 1.0, live)
-            right = sweep_points(right_support, right_counts, right, live)
-        driven = abs(right_hip.motor - last_hips[RIGHT][0]) + abs(
-            left_hip.motor - last_hips[LEFT][0]
-        )
-        live &= moved(hull, last_hull) + driven > SETTLED
-        if leaps == 0:
-            rig.restless = where(live, 1.0, 0.0)
-        if leaps == LEAPS or not bits(live):
-            break
-        sweeps = where(live, LEAP, 0.0)
-        hull = _extrapolate(hull, last_hull, sweeps)
-        left, right = _extrapolate(left, last_left, sweeps), _extrapolate(right, last_right, sweeps)
-        _extrapolate_hip(left_hip, last_hips[LEFT], sweeps)
-        _extrapolate_hip(right_hip, last_hips[RIGHT], sweeps)
-        extrapolate_points(left_support, left_counts, sweeps)
-        extrapolate_points(right_support, right_counts, sweeps)
-    set_motion(rig.hull, hull)
-    _finish_leg(rig.legs[LEFT], left_hip, left_support, left_counts, left)
-    _finish_leg(rig.legs[RIGHT], right_hip, right_support, right_counts, right)
+        if leaps:
+            hull = _extrapolate(hull, batch.last_motions[HULL])
+            left = _extrapolate_leg(batch, LEFT, left_counts, left)
+            right = _extrapolate_leg(batch, RIGHT, right_counts, right)
+        for to_go in range(LATER_SWEEPS if leaps else FIRST_SWEEPS, 0, -1):
+            if to_go == 1:
+                set_motion(batch.last_motions[HULL], hull)
+                _remember_leg(batch, LEFT, left)
+                _remember_leg(batch, RIGHT, right)
+            hull, left = sweep_hip(left_hip, left_joint, hull, left, -1.0)
+            left = sweep_points(left_support, left_counts, left)
+            hull, right = sweep_hip(right_hip, right_joint, hull, right, 1.0)
+            right = sweep_points(right_support, right_counts, right)
+    set_motion(rig.hull, at_centre(hull, arm))
+    _finish_leg(batch, LEFT, left_pin.leg, left_counts, left)
+    _finish_leg(batch, RIGHT, right_pin.leg, right_counts, right)
 
 
 @inline

@@ -16,6 +16,12 @@ LANES = 16 if HAS_AVX512 else 8  # Results are the same for both.
 RIGHT, LEFT = 0, 1  # the legs, in Gymnasium's order
 
 
+class Velocity:
+    vx: Vector
+    vy: Vector
+    spin: Vector
+
+
 class Body:
     x: Vector  # the centre of mass
     y: Vector
@@ -33,8 +39,8 @@ class Hip:
     pin_x: Vector
     pin_y: Vector
     motor: Vector
-    limit: Vector
-    stop: Vector  # the sign that the limit impulse may take, or 0 between the stops
+    twist: Vector  # the motor's and the stop's together
+    stop: Vector  # the sign that the stop's impulse may take, or 0 between the stops
 
 
 class Rig:
@@ -44,7 +50,6 @@ class Rig:
     legs: Annotated[list[Body], 2]
     hips: Annotated[list[Hip], 2]
     solved: Vector  # 1 if the last position solve met its tolerances
-    restless: Vector  # 1 if the last velocity solve did not settle at once
 
 
 class Path:
@@ -153,9 +158,8 @@ class Lander:
 class Axis:
     """One of a point's two directions, through a velocity solve."""
 
-    arm: Vector
-    turn: Vector  # the spin that comes with each m/s of impulse
-    share: Vector  # the impulse that stops 1 m/s at the point, or 0 for an unused point
+    demand: Velocity  # the impulse that stops each unit of the leg's motion; 0 at an unused point
+    effect: Velocity  # the motion that each unit of impulse gives
     last_change: Vector
 
 
@@ -170,8 +174,8 @@ class Manifold:
     points: Annotated[list[Point], 2]
     axes: Annotated[list[Axes], 2]
     lift: Vector  # the normal impulse that each unit of friction spares the first point
-    coupling: Vector  # how fast the second point rises for an impulse at the first
-    paired_share: Vector  # the second point's share while the first holds
+    coupling: Vector  # the second point's normal impulse that each unit of the first's spares
+    pairing: Vector  # how many times more the second needs while the first holds
 
 
 class Support:
@@ -185,10 +189,12 @@ class Batch:
 
     rig: Rig
     supports: Annotated[list[Support], 2]
+    last_motions: Annotated[list[Velocity], 3]  # before the last sweep: the legs', then the hull's
+    last_hips: Annotated[list[Hip], 2]
     source: Vector  # the lander's index, or -1 for an empty lane
 
 
-HULL_PATH = 2
+HULL = 2  # follows the legs
 FLAGS = 6  # where the legs' flags lie in an observation
 
 _BATCH = size_of(Batch) * LANES

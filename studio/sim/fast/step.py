@@ -18,7 +18,7 @@ from studio.sim.fast.impacts import may_strike, strike_hull, strike_leg
 from studio.sim.fast.rules import apply_forces, count_stillness, draw_weather, reset, score_step
 from studio.sim.fast.solver import solve_positions, solve_velocities
 from studio.sim.fast.state import (
-    HULL_PATH,
+    HULL,
     LANES,
     Body,
     Lander,
@@ -31,10 +31,8 @@ from studio.sim.fast.state import (
 from studio.sim.fast.worlds import World
 from studio.task import Array
 
-# How much of the full solver a lander is likely to need.
-CALM = 1.0  # It settled at once in its last solve.
-RESTLESS = 2.0
-MULTIPOINT = 3.0  # A leg has several points on the ground, which makes each sweep longer.
+# How much of the full solver a lander needs. Several points under a leg make each sweep longer.
+SINGLE, MULTIPOINT = 1.0, 2.0
 
 
 @inline
@@ -51,7 +49,7 @@ def _find_contacts(block: Lander, alive: Mask) -> None:
 
 @inline
 def _find_wrecks(block: Lander, alive: Mask) -> None:
-    path = block.paths[HULL_PATH]
+    path = block.paths[HULL]
     near = alive & (path.clearance <= SKIN)
     if bits(near):
         renew_clearance(HULL_FACES, HULL_RADIUS, block.terrain, path, block.rig.hull, near)
@@ -83,7 +81,7 @@ def begin_step(memory: Array, episodes: Array, world: World, number: int) -> Non
     _find_wrecks(block, alive)
 
     apply_forces(block)
-    _begin_path(block.paths[HULL_PATH], rig.hull)
+    _begin_path(block.paths[HULL], rig.hull)
     for side in range(2):
         _begin_path(block.paths[side], rig.legs[side])
         find_stop(rig.hull, rig.legs[side], rig.hips[side], 1.0 - 2 * side)
@@ -91,7 +89,7 @@ def begin_step(memory: Array, episodes: Array, world: World, number: int) -> Non
     if bits(airborne):
         airborne = solve_airborne(rig, airborne)
         solve_positions(rig, batches(memory).supports, 0, airborne)
-    effort = where(block.touching > 1.0, MULTIPOINT, where(rig.restless > 0.0, RESTLESS, CALM))
+    effort = where(block.touching > 1.0, MULTIPOINT, SINGLE)
     block.effort = where(alive & ~airborne, effort, 0.0)
 
 
@@ -122,9 +120,8 @@ def _scatter(memory: Array, lane: int) -> None:
 @routine
 def _solve_batch(memory: Array, filled: int) -> None:
     full = batches(memory)
-    used = full.source >= 0.0
-    solve_velocities(full, used)
-    solve_positions(full.rig, full.supports, 1, used)
+    solve_velocities(full)
+    solve_positions(full.rig, full.supports, 1, full.source >= 0.0)
     for lane in range(filled):
         _scatter(memory, lane)
 
@@ -133,7 +130,7 @@ def _solve_batch(memory: Array, filled: int) -> None:
 def solve_grounded(memory: Array, blocks: int) -> None:
     """A batch works as hard as its hardest lander needs, so like is gathered with like."""
     filled = 0
-    for effort in CALM, RESTLESS, MULTIPOINT:
+    for effort in SINGLE, MULTIPOINT:
         for number in range(blocks):
             lanes = bits(landers(memory, number).effort == effort)
             while lanes:
@@ -162,7 +159,7 @@ def finish_step(memory: Array, world: World, number: int) -> None:
         while lanes:
             index, lanes = number * LANES + lowest(lanes), lanes & (lanes - 1)
             strike_leg(lander(memory, index), side, batch(memory, 0).supports[side])
-    hull, path = block.rig.hull, block.paths[HULL_PATH]
+    hull, path = block.rig.hull, block.paths[HULL]
     _end_path(path, hull, HULL_RADIUS)
     lanes = bits(may_strike(HULL_FACES, HULL_RADIUS, block, path, hull))
     while lanes:
