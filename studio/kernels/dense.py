@@ -172,7 +172,8 @@ def moments(stage: Stage, trace: Array, row: int) -> tuple[float, float]:
     for unit in range(stage.target, stage.target + stage.outputs):
         mean += trace[row, unit] / stage.outputs
     for unit in range(stage.target, stage.target + stage.outputs):
-        variance += (trace[row, unit] - mean) ** 2 / stage.outputs
+        offset = trace[row, unit] - mean
+        variance += offset * offset / stage.outputs
     return mean, sqrt(variance + NORM_EPSILON)
 
 

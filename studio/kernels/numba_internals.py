@@ -12,7 +12,7 @@ import numba
 from llvmlite.binding import Linkage
 from numba.core import serialize
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
-from numba.core.cgutils import get_or_insert_function, unpack_tuple
+from numba.core.cgutils import for_range, get_or_insert_function, unpack_tuple
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock
@@ -28,6 +28,7 @@ __all__ = [
     "AttributeTemplate",
     "cache_on_disk",
     "dispatcher",
+    "for_range",
     "get_or_insert_function",
     "ignore_constants",
     "infer_getattr",

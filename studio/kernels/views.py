@@ -8,6 +8,7 @@ numbers of one lane. So a function written for a layout serves one lander or a b
 
 import operator
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any, get_args, get_origin
 
@@ -23,7 +24,7 @@ from numba.extending import (
     type_callable,
 )
 
-from studio.kernels.numba_internals import AttributeTemplate, infer_getattr
+from studio.kernels.numba_internals import AttributeTemplate, for_range, infer_getattr
 from studio.kernels.vectors import Vector, VectorType, spread
 
 _POINTER, _INDEX = ir.FloatType().as_pointer(), ir.IntType(64)
@@ -177,9 +178,11 @@ def viewer(layout: Any, pitch: int, *, wide: bool) -> Any:
     return view_at
 
 
-def _numbers(builder: Any, view: ViewType, base: Any) -> Iterator[tuple[Any, Any]]:
-    for offset in range(size_of(view.layout)):
-        yield view.part(float), builder.gep(base, [_INDEX(offset * view.pitch)])
+@contextmanager
+def _each_number(builder: Any, view: ViewType) -> Iterator[Any]:
+    """Emits a loop, and gives the offset of each number in turn. Short loops get unrolled."""
+    with for_range(builder, _INDEX(size_of(view.layout))) as loop:
+        yield builder.mul(loop.index, _INDEX(view.pitch))
 
 
 @intrinsic
@@ -187,8 +190,8 @@ def copy(_: Any, source: Any, target: Any) -> Any:
     """Copy every field between two narrow views of one layout."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        ends = _numbers(builder, source, args[0]), _numbers(builder, target, args[1])
-        for (_, origin), (_, destination) in zip(*ends, strict=True):
+        with _each_number(builder, source) as offset:
+            origin, destination = (builder.gep(base, [offset]) for base in args)
             builder.store(builder.load(origin), destination)
         return context.get_dummy_value()
 
@@ -200,8 +203,9 @@ def clear(_: Any, view: Any) -> Any:
     """Set every field to zero."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        for kind, address in _numbers(builder, view, args[0]):
-            _write(context, builder, kind, address, ir.FloatType()(0), types.float32)
+        with _each_number(builder, view) as offset:
+            address = builder.gep(args[0], [offset])
+            _write(context, builder, view.part(float), address, ir.FloatType()(0), types.float32)
         return context.get_dummy_value()
 
     return types.none(view), emit

@@ -148,7 +148,7 @@ def _stop_leg(leg: Body, support: Support, counts: Counts) -> None:
     set_motion(leg, motion)
 
 
-@inline
+@routine
 def _touch(lander: Lander, side: int, index: int, pose: Pose) -> bool:
     contact = lander.feet[side].contacts[index % 2]
     before = contact.count
