@@ -20,6 +20,7 @@ from studio.kernels.vectors import Vector, aligned_zeros, load, store, total, ze
 from studio.network import Layer, Network, Shape
 from studio.options import LayerSizes, When, option
 from studio.policy import INPUTS, GaussianPolicy, Policy, SoftmaxPolicy
+from studio.policy.stochastic import Actor
 from studio.seeds import FIRST_TRAINING, Purpose, generator
 from studio.sim.engine import Fleet
 from studio.sim.simulator import Simulator
@@ -160,6 +161,9 @@ class PPO(Trainer[PPOOptions]):
         rng, log_std = generator(self.seed, Purpose.START), np.zeros((3, 1, TILE), np.float32)
         critic, actor = glorot(self.critic, 1, rng), glorot(self.actor, 1, rng)
         self.actor.split(actor)[-1][0][:] *= 0.01  # so that at first all actions are as likely
+        inherited = self.ancestor.critic if isinstance(self.ancestor, Actor) else None
+        if inherited and inherited.shape == self.critic:
+            critic = in_points(inherited, 1 / self.options.reward_scale).genes[None]
         log_std[0, 0, :2] = log(0.2 if self.ancestor else self.options.noise)
         if isinstance(self.ancestor, GaussianPolicy) and not self.ancestor.squashed:
             log_std[0, 0, :2] = self.ancestor.log_std(np.zeros((1, INPUTS)))
@@ -180,7 +184,7 @@ class PPO(Trainer[PPOOptions]):
             o.learning_rate, o.rate_half_life or inf, o.learning_rate * RATE_FLOOR, iteration
         )
         rule = Rule(rate, o.batch_size, o.clip, o.entropy_bonus)
-        # A trained actor waits for its new critic to catch up, and then takes small steps.
+        # A trained actor waits for its critic to catch up, and then takes small steps.
         share = REFINING * (iteration > 0) if self.ancestor else 1.0
         actors_rule = rule._replace(rate=min(rate, share * o.learning_rate))
 

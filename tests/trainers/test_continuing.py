@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from studio.lab import session
+from studio.lab.config import make_config
 from studio.lab.pilots import open_pilot
 from studio.lab.setup import create_run, make_trainer
 from studio.trainers import TRAINERS
@@ -35,3 +36,8 @@ def test_a_learner_does_not_wreck_its_ancestor(tiny, fast, first_step, preset, a
     trainer = make_trainer(tiny(preset, actions=actions, start_from=pilot))
     (policy,) = first_step(trainer).candidates
     assert fast.score(trainer.task, policy, 2**32 + np.arange(64)).returns.mean() > 200
+
+
+def test_ppo_keeps_its_ancestors_critic(first_step):
+    trainer = make_trainer(make_config({"preset": "ppo", "start_from": "ppo", "batch_size": 2048}))
+    assert first_step(trainer).metrics["explained_variance"] > 0.9  # A fresh one gives about 0.1.
