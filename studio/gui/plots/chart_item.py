@@ -225,7 +225,10 @@ class ChartItem(pg.GraphicsWidget):
             else:
                 y = floor(frame.down(rule.value)) + 0.5
                 line = QLineF(box.left(), y, box.right(), y)
-                tag = QRectF(box.left() + 2, y - 16 if y - 16 > box.top() - 8 else y + 2, wide, 14)
+                tops = [y - 16, y + 2] if y - 16 > box.top() - 8 else [y + 2]
+                lefts = box.left() + 2, box.right() - wide - 2
+                tags = (QRectF(left, top, wide, 14) for left in lefts for top in tops)
+                tag = min(tags, key=lambda tag: sum(frame.crosses(t, tag) for t in self._traces))
             if not box.adjusted(-1, -1, 1, 1).contains(line.center()):
                 continue
             pen = QPen(QColor(muted), 1, Qt.PenStyle.CustomDashLine, Qt.PenCapStyle.FlatCap)

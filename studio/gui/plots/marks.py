@@ -41,6 +41,13 @@ class Frame:
         low, high = self.x_range
         return low + (pixel - self.box.left()) / self.box.width() * (high - low)
 
+    def crosses(self, trace: Trace, box: QRectF) -> bool:
+        """Whether any of its dots lies in the box, or any stroke of its line spans part of it."""
+        x, y = self.across(trace.x), self.down(trace.y)
+        ends = (x[:-1], x[1:], y[:-1], y[1:]) if isinstance(trace.series, Line) else (x, x, y, y)
+        above, below = np.maximum(*ends[2:]) < box.top(), np.minimum(*ends[2:]) > box.bottom()
+        return bool(((ends[1] >= box.left()) & (ends[0] <= box.right()) & ~above & ~below).any())
+
     def polygon(self, x: Array, y: Array) -> QPolygonF:
         return pg.functions.arrayToQPolygonF(self.across(x), self.down(y))
 

@@ -170,3 +170,12 @@ def test_dashes_are_even_however_far_apart_the_points_lie(qapp, points, width):
     inked = np.asarray(image.constBits()).reshape(9, width)[4] < 255
     stretches = np.diff(np.flatnonzero(np.diff(inked)), prepend=0, append=width)
     assert stretches.max() <= 9
+
+
+@pytest.mark.parametrize(("heights", "side"), [(X * 1.1, "left"), (220 - X * 1.1, "right")])
+def test_a_rules_label_keeps_clear_of_the_curves(qapp, heights, side):
+    lines = [Line("a", X, heights, 0), Line("b", X, heights - 10, 1)]
+    chart = Chart("Lines", "x", "y", lines, rules=[SOLVED_RULE], y_range=(0, 300))
+    page = ElementTree.fromstring(svg_bytes(chart, Style()))
+    (label,) = (node for node in page.iter() if node.text == SOLVED_RULE.label)
+    assert (float(label.get("x")) < float(page.get("viewBox").split()[2]) / 2) == (side == "left")
