@@ -9,7 +9,8 @@ from typing import Any
 from zlib import crc32
 
 import numba
-from llvmlite.binding import Linkage
+from llvmlite import ir
+from llvmlite.binding import Linkage, parse_assembly
 from numba.core import serialize
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
 from numba.core.cgutils import for_range, get_or_insert_function, unpack_tuple
@@ -88,6 +89,15 @@ class _Linked(_Unoptimised):
                 function.linkage = Linkage.internal
         manager, builder = self._codegen._module_pass_manager()
         manager.run(self._final_module, builder)
+
+    def _get_module_for_linking(self) -> Any:
+        """The cache keeps this beside the machine code. Only its names are ever read from it."""
+        symbols = *self._final_module.functions, *self._final_module.global_variables
+        names = ir.Module()
+        for symbol in symbols:
+            if symbol.name and not symbol.is_declaration:
+                ir.GlobalVariable(names, ir.IntType(8), symbol.name).initializer = ir.IntType(8)(0)
+        return parse_assembly(str(names))
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
