@@ -6,6 +6,7 @@ import os
 import sys
 
 from studio import workers
+from studio.cli.loading import quit_on_interrupt
 from studio.cli.no_console import errors_in_a_box
 from studio.errors import Halted, InputError, StudioError
 from studio.sim import gym_worker
@@ -20,11 +21,11 @@ def main() -> None:
     atexit.register(gc.freeze)  # A last collection would only delay the exit.
     gc.disable()  # Imports make no garbage. `run` turns it on again.
     try:
-        if sys.argv[1:2] in (["train"], ["evaluate"]):
-            gym_worker.start_early()
         with errors_in_a_box():
-            from studio.cli.app import run
-
+            with quit_on_interrupt():
+                if sys.argv[1:2] in (["train"], ["evaluate"]):
+                    gym_worker.start_early()
+                from studio.cli.app import run
             run(sys.argv[1:])
     except StudioError as error:
         print(error, file=sys.stderr)

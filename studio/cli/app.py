@@ -8,6 +8,7 @@ import typer
 
 from studio import __version__
 from studio.cli.encoding import print_in_any_encoding
+from studio.cli.loading import quit_on_interrupt
 
 # Each command's module and function.
 COMMANDS = {
@@ -48,9 +49,10 @@ def run(arguments: list[str]) -> None:
         context_settings={"help_option_names": ["-h", "--help"], "token_normalize_func": str.lower},
     )
     app.callback(help=HELP)(lambda: None)
-    for name in [first] if first in COMMANDS else COMMANDS:
-        module, function = COMMANDS[name]
-        app.command(name)(getattr(import_module(f"studio.cli.{module}"), function))
+    with quit_on_interrupt():
+        for name in [first] if first in COMMANDS else COMMANDS:
+            module, function = COMMANDS[name]
+            app.command(name)(getattr(import_module(f"studio.cli.{module}"), function))
     if not gc.isenabled():
         gc.freeze()
         gc.enable()

@@ -135,6 +135,23 @@ def test_ctrl_c_while_workers_start(command):
     assert process.returncode == 130
 
 
+def test_ctrl_c_is_not_lost_in_an_import():
+    program = """
+import signal, sys
+from studio.cli import main
+
+class Interrupting:  # Python ignores what a finaliser raises, as in its own import locks.
+    def find_spec(self, name, *_):
+        if name == "numba":
+            type("Lock", (), {"__del__": lambda _: signal.raise_signal(signal.SIGINT)})()
+
+sys.meta_path.insert(0, Interrupting())
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", program, "presets"], capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (130, b"", b"")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 @pytest.mark.parametrize("flags", ["--episodes 100000", "--grid --episodes 100"])
 def test_ctrl_c_ends_an_evaluation_without_a_score(flags):
@@ -175,5 +192,5 @@ def test_no_worker_outlives_a_killed_sweep(tiny, tmp_path):
     workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     process.communicate()
-    assert len(workers) >= 3
+    assert len(workers) == 2  # the cell's, and that of its engine
     wait_until(lambda: not any(map(alive, workers)))

@@ -8,6 +8,7 @@ from studio.genome_file import checksum
 from studio.halt import Halt
 from studio.lab import session
 from studio.lab.config import make_config, presets, read_config
+from studio.lab.events import Iterated
 from studio.lab.setup import create_run, make_trainer
 from studio.seeds import FIRST_TRAINING
 from studio.sim.simulator import Simulator
@@ -26,11 +27,11 @@ class HaltAfter(Halt):
 
     def __init__(self, looks):
         super().__init__()
-        self._looks = looks
+        self.looks = looks
 
     def check(self):
-        self._looks -= 1
-        if self._looks < 0:
+        self.looks -= 1
+        if self.looks < 0:
             self.set()
         super().check()
 
@@ -77,7 +78,11 @@ def test_on_gymnasium_too(tiny, fingerprint, preset):
     config = tiny(preset, engine="gymnasium", iterations=2)
     unbroken, broken = create_run(config), create_run(config)
     finish(unbroken, threads=1)
-    assert not finish(broken, threads=2, halt=HaltAfter(250)).progress.ended
+    halt = HaltAfter(10**9)
+    for event in session.train(broken, threads=2, halt=halt):
+        if isinstance(event, Iterated):  # A learner looks at every step, a whole flight seldom.
+            halt.looks = 30 if config.kind.launches_fleets else 2
+    assert event.progress.iteration and not event.progress.ended
     finish(broken, threads=2)
     assert fingerprint(broken) == fingerprint(unbroken)
 
