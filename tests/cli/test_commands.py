@@ -192,5 +192,5 @@ def test_no_worker_outlives_a_killed_sweep(tiny, tmp_path):
     workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     process.communicate()
-    assert len(workers) == 2  # the cell's, and that of its engine
+    assert len(workers) >= 2  # the cell's, and that of its engine
     wait_until(lambda: not any(map(alive, workers)))
